@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/.base
+	$(BIN)/factlink extract factlink/bundled/sample/demo.txt --format=table
+	@echo 'Next: . $(BIN)/activate; factlink extract --text="Marie Curie was born in Warsaw."' >&2
+
+test: .venv/.test
+	$(BIN)/pytest -q
+
+# Installs PyTorch, which Stanza and the reference BERT need.
+test-slow: .venv/.test-slow
+	$(BIN)/pytest -q -m slow
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+.venv/.base: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "factlink needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.test .venv/.test-slow .venv/.lint: .venv/.%: .venv/.base
+	$(INSTALL) --editable '.[$*]'
+	@touch $@
