@@ -1,0 +1,143 @@
+"""The corpus format: documents and their triples, a line a document."""
+
+import dataclasses
+from collections.abc import Collection, Container, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from factlink_core import files
+from factlink_core.errors import FactlinkError
+
+Span = tuple[int, int]
+"""Start and end in Unicode code points, end excluded."""
+Fact = tuple[str, str, str]
+"""The ids of head, relation and tail."""
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Triple:
+    """A fact and its place in a text. Extracted triples have every field."""
+
+    head: str
+    relation: str
+    tail: str
+    head_span: Span | None = None
+    tail_span: Span | None = None
+    score: float | None = None
+    head_name: str | None = None
+    relation_name: str | None = None
+    tail_name: str | None = None
+
+    @property
+    def fact(self) -> Fact:
+        return self.head, self.relation, self.tail
+
+    @property
+    def ends(self) -> tuple[tuple[str, Span | None], tuple[str, Span | None]]:
+        """The head and the tail, each with its span."""
+        return (self.head, self.head_span), (self.tail, self.tail_span)
+
+    def to_dict(self) -> dict[str, Any]:
+        values = dataclasses.asdict(self).items()
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in values if v is not None}
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its triples. `place` is the `file:line` that it was read from, for messages."""
+
+    id: str | int
+    text: str
+    triples: tuple[Triple, ...] = ()
+    place: str = dataclasses.field(default="", compare=False, repr=False)
+
+    @property
+    def facts(self) -> set[Fact]:
+        return {triple.fact for triple in self.triples}
+
+    @property
+    def entities(self) -> set[str]:
+        return {entity for triple in self.triples for entity in (triple.head, triple.tail)}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document as a line of a corpus."""
+        return {"id": self.id, "text": self.text, "triples": [t.to_dict() for t in self.triples]}
+
+
+def parse_documents(
+    records: Iterable[tuple[str, dict[str, Any]]], *, labelled: bool
+) -> Iterator[Document]:
+    """Documents from JSON objects. Their triples are read only if `labelled`."""
+    for number, (place, record) in enumerate(records, 1):
+        text = read_text(record, place)
+        triples = _triples(record, len(text), place) if labelled else ()
+        yield Document(read_id(record, number, place), text, triples, place)
+
+
+def read_corpus(path: Path) -> list[Document]:
+    """The labelled documents of a file, of which there is at least one."""
+    documents = list(parse_documents(files.read_records(path), labelled=True))
+    if not documents:
+        raise FactlinkError(f"{files.label(path)}: there is no document in it. Add some.")
+    return documents
+
+
+def require_known(
+    documents: Iterable[Document], entities: Container[str], relations: Collection[str]
+) -> None:
+    """Refuses an id that is not known. With no `relations`, any relation is accepted."""
+    for document in documents:
+        for triple in document.triples:
+            unknown = [("entity", id_, "entities") for id_, _ in triple.ends if id_ not in entities]
+            if relations and triple.relation not in relations:
+                unknown.append(("relation", triple.relation, "relations"))
+            for kind, id_, part in unknown:
+                raise FactlinkError(
+                    f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
+                    f"Add it to {part}.jsonl, or fix the line."
+                )
+
+
+def write_corpus(path: Path, documents: Iterable[Document]) -> None:
+    files.write_records(path, (document.to_dict() for document in documents))
+
+
+def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, ...]:
+    if not isinstance(record.get("triples"), list):
+        raise FactlinkError(
+            f'{place}: "triples" is missing or not a list. For a text with no fact, write [].'
+        )
+    return tuple(
+        Triple(
+            head=files.string_field(triple, "head", place),
+            relation=files.string_field(triple, "relation", place),
+            tail=files.string_field(triple, "tail", place),
+            head_span=read_span(triple, "head_span", length, place),
+            tail_span=read_span(triple, "tail_span", length, place),
+        )
+        for triple in (files.fields(item, place, "a triple") for item in record["triples"])
+    )
+
+
+def read_id(record: dict[str, Any], number: int, place: str) -> str | int:
+    """The id as given. A record with none gets its number, counted from 1."""
+    return record["id"] if files.string_field(record, "id", place, required=False) else str(number)
+
+
+def read_text(record: dict[str, Any], place: str) -> str:
+    if not isinstance(text := record.get("text"), str):
+        raise FactlinkError(f'{place}: "text" is missing or not a string. Add the text.')
+    return files.require_unicode(text, place)
+
+
+def read_span(record: dict[str, Any], key: str, length: int, place: str) -> Span | None:
+    match record.get(key):
+        case None:
+            return None
+        case [int(start), int(end)] if 0 <= start < end <= length:
+            return start, end
+        case other:
+            raise FactlinkError(
+                f'{place}: "{key}" is {other!s:.40}, which does not fit a text of length {length}. '
+                "Write [start, end], counted from 0 with the end excluded."
+            )

@@ -1,0 +1,97 @@
+"""Precision, recall and F1 of facts. A fact counts once in a document, and spans do not count."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
+from typing import Any, Self
+
+from factlink_core.corpus import Document, Fact
+
+
+@dataclasses.dataclass(frozen=True)
+class Counts:
+    correct: int = 0
+    predicted: int = 0
+    gold: int = 0
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[Set[Hashable], Set[Hashable]]]) -> Self:
+        """Sums over pairs of a gold set and a predicted set."""
+        rows = [(len(gold & predicted), len(predicted), len(gold)) for gold, predicted in pairs]
+        return cls(*map(sum, zip(*rows, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return self.correct / max(1, self.predicted)
+
+    @property
+    def recall(self) -> float:
+        return self.correct / max(1, self.gold)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / max(1, self.predicted + self.gold)
+
+    def to_dict(self) -> dict[str, float]:
+        rates = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return rates | dataclasses.asdict(self)
+
+
+def score_facts(
+    gold: Sequence[Set[Fact]], predicted: Sequence[Set[Fact]], seen: Set[Fact] | None = None
+) -> dict[str, Any]:
+    """Scores documents' facts. With `seen`, the training facts, those are also scored apart."""
+    pairs = list(zip(gold, predicted, strict=True))
+    relations = _grouped(pairs, lambda fact: fact[1])
+    in_gold = [counts for counts in relations.values() if counts.gold]
+    report: dict[str, Any] = {
+        **Counts.of(pairs).to_dict(),
+        "documents": len(pairs),
+        "macro": {
+            name: sum(getattr(counts, name) for counts in in_gold) / max(1, len(in_gold))
+            for name in ("precision", "recall", "f1")
+        },
+        "entities": Counts.of((_entities(g), _entities(p)) for g, p in pairs).to_dict(),
+        "pairs": Counts.of((_pairs(g), _pairs(p)) for g, p in pairs).to_dict(),
+    }
+    if seen is not None:
+        groups = _grouped(pairs, lambda fact: "seen" if fact in seen else "unseen")
+        report |= {name: groups.get(name, Counts()).to_dict() for name in ("seen", "unseen")}
+    return report | {"relations": {name: relations[name].to_dict() for name in sorted(relations)}}
+
+
+def best_threshold(gold: Sequence[Document], predicted: Sequence[Document]) -> tuple[float, Counts]:
+    """The lowest score to keep for the highest F1, and the counts there."""
+    hits: dict[float, list[bool]] = defaultdict(list)
+    for truth, guess in zip(gold, predicted, strict=True):
+        facts = truth.facts
+        rising = sorted(guess.triples, key=lambda triple: triple.score or 0.0)
+        for fact, score in {triple.fact: triple.score or 0.0 for triple in rising}.items():
+            hits[score].append(fact in facts)
+    counts = Counts(gold=sum(len(document.facts) for document in gold))
+    best = 0.0, counts
+    for score in sorted(hits, reverse=True):
+        counts = Counts(
+            counts.correct + sum(hits[score]), counts.predicted + len(hits[score]), counts.gold
+        )
+        if counts.f1 > best[1].f1:
+            best = score, counts
+    return best
+
+
+def _grouped(
+    pairs: Iterable[tuple[Set[Fact], Set[Fact]]], group_of: Callable[[Fact], str]
+) -> dict[str, Counts]:
+    groups = defaultdict(list)
+    for gold, predicted in pairs:
+        for fact in gold | predicted:
+            groups[group_of(fact)].append((gold & {fact}, predicted & {fact}))
+    return {name: Counts.of(members) for name, members in groups.items()}
+
+
+def _entities(facts: Set[Fact]) -> set[str]:
+    return {entity for head, _, tail in facts for entity in (head, tail)}
+
+
+def _pairs(facts: Set[Fact]) -> set[tuple[str, str]]:
+    return {(head, tail) for head, _, tail in facts}

@@ -1,0 +1,118 @@
+"""Recurrent layers: a cell written for one step, lifted over time by `nn.scan`."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+
+class GRUCell(nn.Module):
+    """Cho et al. (2014), with the reset gate applied after the product, as cuDNN has it.
+
+    r, z = sigmoid(W x + U h);  n = tanh(W_n x + r * U_n h);  h' = z * h + (1 - z) * n
+    """
+
+    @nn.compact
+    def __call__(
+        self,
+        h: Float[Array, "batch width"],
+        x: Float[Array, "batch input"],
+        carries: Bool[Array, " batch"],
+    ) -> tuple[Float[Array, "batch width"], Float[Array, "batch width"]]:
+        """One step. Where `carries` is false, it starts from a zero state."""
+        h = jnp.where(carries[:, None], h, 0)
+        gates = 3 * h.shape[-1]
+        recurrent = nn.Dense(gates, kernel_init=nn.initializers.orthogonal(), name="U")
+        x_r, x_z, x_n = jnp.split(nn.Dense(gates, name="W")(x), 3, axis=-1)
+        h_r, h_z, h_n = jnp.split(recurrent(h), 3, axis=-1)
+        r, z = nn.sigmoid(x_r + h_r), nn.sigmoid(x_z + h_z)
+        h = z * h + (1 - z) * jnp.tanh(x_n + r * h_n)
+        return h, h
+
+
+class PeepholeLSTMCell(nn.Module):
+    """Graves (2013), with diagonal peepholes V: each gate sees its own unit of the cell.
+
+    i, f = sigmoid(W x + U h + V c);  c' = f * c + i * tanh(W_c x + U_c h)
+    o = sigmoid(W_o x + U_o h + V_o c');  h' = o * tanh(c')
+    """
+
+    @nn.compact
+    def __call__(
+        self,
+        state: Float[Array, "batch 2*width"],
+        x: Float[Array, "batch input"],
+        carries: Bool[Array, " batch"],
+    ) -> tuple[Float[Array, "batch 2*width"], Float[Array, "batch width"]]:
+        """One step. The state is h and c side by side."""
+        h, c = jnp.split(jnp.where(carries[:, None], state, 0), 2, axis=-1)
+        width = h.shape[-1]
+        v_i, v_f, v_o = self.param("V", nn.initializers.zeros, (3, width))
+        gates = nn.Dense(4 * width, name="WU")(jnp.concatenate([x, h], axis=-1))
+        i, f, g, o = jnp.split(gates, 4, axis=-1)
+        # The 1 is the forget gate's initial bias.
+        c = nn.sigmoid(f + v_f * c + 1) * c + nn.sigmoid(i + v_i * c) * jnp.tanh(g)
+        h = nn.sigmoid(o + v_o * c) * jnp.tanh(c)
+        return jnp.concatenate([h, c], axis=-1), h
+
+
+def _over_time(cell: type[nn.Module], *, reverse: bool, name: str) -> nn.Module:
+    scanned = nn.scan(
+        cell,
+        variable_broadcast="params",
+        split_rngs={"params": False},
+        in_axes=1,
+        out_axes=1,
+        reverse=reverse,
+    )
+    return scanned(name=name)
+
+
+def _has_next(mask: Bool[Array, "batch time"]) -> Bool[Array, "batch time"]:
+    return jnp.pad(mask[:, 1:], ((0, 0), (0, 1)))
+
+
+class GRU(nn.Module):
+    """A GRU over rows that may hold several sequences, or padding, side by side."""
+
+    width: int
+    reverse: bool = False
+
+    @nn.compact
+    def __call__(
+        self,
+        x: Float[Array, "batch time input"],
+        carries: Bool[Array, "batch time"],
+        initial: Float[Array, "batch width"] | None = None,
+    ) -> Float[Array, "batch time width"]:
+        """`carries[:, t]` says whether step t takes over the state of the step run before it."""
+        h = jnp.zeros((x.shape[0], self.width)) if initial is None else initial
+        return _over_time(GRUCell, reverse=self.reverse, name="cell")(h, x, carries)[1]
+
+
+class BiGRU(nn.Module):
+    """Both directions, of half the width each, side by side. Padding is on the right."""
+
+    width: int
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "batch time input"], mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time width"]:
+        forward = GRU(self.width // 2, name="forward")(x, mask)
+        backward = GRU(self.width - self.width // 2, reverse=True, name="backward")
+        return jnp.concatenate([forward, backward(x, _has_next(mask))], axis=-1)
+
+
+class BiLSTM(nn.Module):
+    """A peephole LSTM in both directions, summed. Padding is on the right."""
+
+    width: int
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "batch time input"], mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time width"]:
+        zeros = jnp.zeros((x.shape[0], 2 * self.width))
+        forward = _over_time(PeepholeLSTMCell, reverse=False, name="forward")
+        backward = _over_time(PeepholeLSTMCell, reverse=True, name="backward")
+        return forward(zeros, x, mask)[1] + backward(zeros, x, _has_next(mask))[1]

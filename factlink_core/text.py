@@ -1,0 +1,105 @@
+"""Words, the folded keys that names are matched by, and the passages that a model reads."""
+
+import dataclasses
+import functools
+import itertools
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+import sentencex
+
+from factlink_core.corpus import Span
+
+WINDOW = 128
+"""The most words in a passage. Each punctuation mark counts as a word."""
+OVERLAP = 48
+"""The words that two windows of one long sentence share."""
+
+_BLOCK, _LOOKAHEAD = 20_000, 2_000
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u00ad]*|[^\s\p{Cf}\p{Cc}]\p{M}*")
+_LINE_ENDS = regex.compile(r"[\r\n]\s*")
+_SILENT = regex.compile(r"[\u0300-\u036f\u00ad\s]")
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
+
+
+def split_words(text: str) -> list[str]:
+    """Runs of letters and digits, and every other visible character on its own."""
+    return _WORD.findall(text)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def fold(word: str) -> str:
+    """The word without letter case, accents or typographic variants."""
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold())
+    return _SILENT.sub("", plain).translate(_TYPOGRAPHY) or word
+
+
+def is_content(word: str) -> bool:
+    """Whether the word is made of letters or digits, and so is not punctuation."""
+    return word[0].isalnum()
+
+
+def name_key(name: str) -> str:
+    """What a name is looked up by: its folded words, without punctuation unless that is all."""
+    words = split_words(name)
+    return " ".join(map(fold, [word for word in words if is_content(word)] or words))
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Passage:
+    """A sentence, or one window of a long sentence, with its words' places in the document."""
+
+    document: str
+    words: tuple[str, ...]
+    spans: tuple[Span, ...]
+    sentence: int
+    """The number of its sentence in the document."""
+
+    def span(self, start: int, end: int) -> Span:
+        """Where `words[start:end]` stand in the document."""
+        return self.spans[start][0], self.spans[end - 1][1]
+
+    def text(self, start: int, end: int) -> str:
+        return self.document[slice(*self.span(start, end))]
+
+    def locate(self, span: Span) -> tuple[int, int] | None:
+        """The range of words that a span of the document touches, if any."""
+        inside = [i for i, (a, b) in enumerate(self.spans) if a < span[1] and span[0] < b]
+        return (inside[0], inside[-1] + 1) if inside else None
+
+
+def split_passages(text: str) -> Iterator[Passage]:
+    """The sentences of a text, long ones as overlapping windows. Every word is in a passage."""
+    edges = itertools.chain([0], _sentence_breaks(text), [len(text)])
+    for sentence, (start, end) in enumerate(itertools.pairwise(edges)):
+        matches = _WORD.finditer(text, start, end)
+        window: list[regex.Match[str]] = []
+        while fresh := list(itertools.islice(matches, WINDOW - len(window))):
+            window += fresh
+            words, spans = tuple(m[0] for m in window), tuple(m.span() for m in window)
+            yield Passage(text, words, spans, sentence)
+            window = window[-OVERLAP:]
+
+
+def _sentence_breaks(text: str) -> Iterator[int]:
+    """Splits a block at a time, since the splitter's time is quadratic in a paragraph's quotes."""
+    position = 0
+    while position < len(text):
+        block = _LINE_ENDS.sub(_plain_line_ends, text[position : position + _BLOCK])
+        sentences = sentencex.get_sentence_boundaries("en", block)
+        breaks = [position + sentence["start_index"] for sentence in sentences[1:]]
+        if position + _BLOCK >= len(text):
+            yield from breaks
+            return
+        # A break near the block's end was chosen without the text after it.
+        horizon = position + _BLOCK - _LOOKAHEAD
+        breaks = [place for place in breaks if place <= horizon]
+        yield from breaks
+        position = breaks[-1] if breaks else horizon
+
+
+def _plain_line_ends(match: regex.Match[str]) -> str:
+    """Of the same length: one line end as the splitter knows it, or two for a new paragraph."""
+    ends = len(regex.findall(r"\r\n?|\n", match[0]))
+    return ("\n" * min(ends, 2)).rjust(len(match[0]))

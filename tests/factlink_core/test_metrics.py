@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from factlink_core.corpus import Document, Triple
+from factlink_core.metrics import Counts, best_threshold, score_facts
+from factlink_core.scoring import look_up
+
+
+def test_a_worked_example():
+    gold = [{("a", "r", "b"), ("a", "r", "c"), ("a", "s", "d")}, set()]
+    predicted = [{("a", "r", "b"), ("a", "t", "d")}, {("a", "r", "c"), ("x", "r", "y")}]
+    report = score_facts(gold, predicted, seen={("a", "r", "b")})
+    assert (report["precision"], report["recall"], report["f1"]) == (1 / 4, 1 / 3, 2 / 7)
+    assert report["macro"]["f1"] == pytest.approx((2 / 5 + 0) / 2)
+    assert (report["entities"]["precision"], report["entities"]["recall"]) == (3 / 7, 3 / 4)
+    assert report["pairs"]["correct"] == 2
+    assert (report["seen"]["f1"], report["unseen"]["f1"], report["unseen"]["gold"]) == (1, 0, 2)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sampled_from([0.1, 0.2, 0.5, 0.9])), min_size=1))
+def test_no_threshold_beats_the_best(cases):
+    gold = [Document(0, "", (Triple("a", "r", "b" if right else "c"),)) for right, _ in cases]
+    predicted = [Document(0, "", (Triple("a", "r", "b", score=score),)) for _, score in cases]
+
+    def f1(threshold):
+        kept = [right for right, score in cases if score >= threshold]
+        return Counts(sum(kept), len(kept), len(cases)).f1
+
+    threshold, counts = best_threshold(gold, predicted)
+    assert counts.f1 == f1(threshold) == max(map(f1, (0.1, 0.2, 0.5, 0.9)))
+
+
+def test_look_up_repeats_facts_whose_entities_are_both_named(toy_kb):
+    known = {("p0", "born", "t0"), ("p0", "died", "t1")}
+    found = look_up(known, ["ADA MOSS left Arden.", "Ada left Brill."], toy_kb)
+    assert list(found) == [{("p0", "born", "t0")}, set()]

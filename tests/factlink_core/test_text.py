@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from factlink_core.text import OVERLAP, WINDOW, name_key, split_passages, split_words
+
+PIECES = st.sampled_from(["Ab", "c", " ", ". ", "\n\n", "\r\n", "İ", "😀", "e\u0301", '"', "U.S. "])
+
+
+def sentences(text):
+    return [passage.text(0, len(passage.words)) for passage in split_passages(text)]
+
+
+@given(st.one_of(st.text(), st.lists(PIECES, max_size=400).map("".join)))
+def test_every_visible_letter_is_in_a_passage_at_its_offset(text):
+    covered = set()
+    for passage in split_passages(text):
+        assert 0 < len(passage.words) <= WINDOW
+        assert [text[a:b] for a, b in passage.spans] == list(passage.words)
+        covered.update(i for a, b in passage.spans for i in range(a, b))
+    assert covered >= {i for i, character in enumerate(text) if character.isalnum()}
+
+
+def test_words_of_a_long_sentence_that_are_near_share_a_window():
+    windows = [set(p.words) for p in split_passages(" ".join(f"w{i}" for i in range(1000)))]
+    assert all(
+        any({f"w{i}", f"w{i + OVERLAP}"} <= w for w in windows) for i in range(1000 - OVERLAP)
+    )
+
+
+def test_a_long_text_splits_as_its_parts_do():
+    parts = [f"Dr. Moss of St. Louis wrote book number {i}." for i in range(3000)]
+    assert sentences(" ".join(parts)) == parts
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_do_not_change_the_sentences(end):
+    text = "A heading\n\nAda was born\nin Arden. She left.\n".replace("\n", end)
+    assert [s.split() for s in sentences(text)] == [
+        ["A", "heading"],
+        ["Ada", "was", "born", "in", "Arden."],
+        ["She", "left."],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("İstanbul", "istanbul"), ("Krako\u0301w", "KRAKÓW"), ("Mr. Nobody", "mr  nobody")],
+)
+def test_spellings_share_a_key(first, second):
+    assert name_key(first) == name_key(second)
+
+
+def test_an_accent_stays_with_its_word():
+    assert split_words("Cafe\u0301, ok") == ["Cafe\u0301", ",", "ok"]
