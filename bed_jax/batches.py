@@ -1,0 +1,121 @@
+"""Passages and their candidates as padded arrays."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from bed_jax.candidates import EVIDENCE, Candidates
+from factlink_core.batching import round_up
+from factlink_core.text import Passage, split_words
+from factlink_core.vocabulary import SEP, Vocabulary
+
+EntityText = tuple[str, str]
+"""A name and a description."""
+
+
+class Sentences(NamedTuple):
+    tokens: Int[Any, "batch time 2"]
+    """Each token's id and case."""
+    present: Bool[Any, "batch candidate"]
+    mentions: Int[Any, "batch candidate 2"]
+    """A range of tokens, end excluded."""
+    evidence: Float[Any, "batch candidate evidence"]
+    entity: Int[Any, "batch candidate"]
+    """The candidate's number among the batch's distinct entities."""
+
+
+class PackedEntities(NamedTuple):
+    """Entity texts laid end to end in rows, so that short ones cost little."""
+
+    tokens: Int[Any, "row time 2"]
+    entity: Int[Any, "row time"]
+    """Whose token it is, or -1 for padding."""
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Sentence:
+    """A passage as the model reads it."""
+
+    tokens: Int[np.ndarray, "time 2"]
+    word_starts: Int[np.ndarray, " word"]
+    """The first token of each word, and the number of tokens at the end."""
+    candidates: Candidates
+
+    @classmethod
+    def encode(cls, passage: Passage, candidates: Candidates, vocabulary: Vocabulary) -> Self:
+        words = [vocabulary.encode_word(word) for word in passage.words]
+        tokens = np.array(list(itertools.chain.from_iterable(words)), np.int32)
+        return cls(tokens, np.cumsum([0, *map(len, words)], dtype=np.int32), candidates)
+
+
+def pad_sentences(
+    sentences: Sequence[Sentence], shape: tuple[int, int, int]
+) -> tuple[Sentences, list[EntityText]]:
+    """Pads to (sentences, tokens, candidates), and lists the distinct entity texts."""
+    size, time, width = shape
+    batch = Sentences(
+        tokens=np.zeros((size, time, 2), np.int32),
+        present=np.zeros((size, width), bool),
+        mentions=np.zeros((size, width, 2), np.int32),
+        evidence=np.zeros((size, width, len(EVIDENCE)), np.float32),
+        entity=np.zeros((size, width), np.int32),
+    )
+    numbers: dict[EntityText, int] = {}
+    for row, sentence in enumerate(sentences):
+        candidates = sentence.candidates
+        count = len(candidates.entities)
+        batch.tokens[row, : len(sentence.tokens)] = sentence.tokens
+        batch.present[row, :count] = True
+        batch.mentions[row, :count] = sentence.word_starts[candidates.mentions]
+        batch.evidence[row, :count] = candidates.evidence
+        batch.entity[row, :count] = [
+            numbers.setdefault((entity.name, entity.description), len(numbers))
+            for entity in candidates.entities
+        ]
+    return batch, list(numbers)
+
+
+class EntityPacker:
+    """Turns entity texts into rows of `name [SEP] description`."""
+
+    def __init__(self, vocabulary: Vocabulary, length: int) -> None:
+        self._vocabulary, self._length = vocabulary, length
+        self._tokens = functools.lru_cache(maxsize=1 << 18)(self._encode)
+
+    def __call__(self, texts: Sequence[EntityText]) -> PackedEntities:
+        """Best fit, longest first. Each text lies within one row."""
+        encoded = [self._tokens(text) for text in texts]
+        rows_with_room: list[list[int]] = [[] for _ in range(self._length + 1)]
+        tokens = np.zeros((len(texts), self._length, 2), np.int32)
+        entity = np.full((len(texts), self._length), -1, np.int32)
+        rows = 0
+        for number in sorted(range(len(texts)), key=lambda number: -len(encoded[number])):
+            size = len(encoded[number])
+            room = next((r for r in range(size, self._length) if rows_with_room[r]), self._length)
+            if room == self._length:
+                rows_with_room[room].append(rows)
+                rows += 1
+            row, start = rows_with_room[room].pop(), self._length - room
+            tokens[row, start : start + size] = encoded[number]
+            entity[row, start : start + size] = number
+            rows_with_room[room - size].append(row)
+        return PackedEntities(tokens[:rows], entity[:rows])
+
+    def _encode(self, text: EntityText) -> Int[np.ndarray, "time 2"]:
+        name, description = (self._vocabulary.encode(split_words(part)) for part in text)
+        return np.array([*name, (SEP, 0), *description][: self._length], np.int32)
+
+
+def pad_rows(packed: PackedEntities, sizes: Sequence[int]) -> PackedEntities:
+    """Adds empty rows, up to the next of `sizes`."""
+    rows = len(packed.entity)
+    extra = (0, round_up(rows, sizes) - rows)
+    return PackedEntities(
+        np.pad(packed.tokens, (extra, (0, 0), (0, 0))),
+        np.pad(packed.entity, (extra, (0, 0)), constant_values=-1),
+    )

@@ -1,0 +1,89 @@
+"""The candidates of a passage: its best matches, each an entity tied to a mention."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from bed_jax.matching import FEATURES, Matcher
+from bed_jax.mentions import FUNCTION_WORDS, Mention
+from bed_jax.ranker import Ranker
+from factlink_core.corpus import Document
+from factlink_core.entries import Entry
+from factlink_core.errors import FactlinkError
+from factlink_core.kb import KnowledgeBase
+from factlink_core.text import Passage, fold, name_key, split_passages
+
+EVIDENCE = (*FEATURES, "log_odds", "description_overlap")
+LOG_ODDS, DESCRIPTION_OVERLAP = len(FEATURES), len(FEATURES) + 1
+_RANKER_DOCUMENTS = 8000
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Candidates:
+    """Best first. An entity that the passage names twice may stand here twice."""
+
+    entities: tuple[Entry, ...]
+    mentions: Int[np.ndarray, "candidate 2"]
+    evidence: Float[np.ndarray, "candidate evidence"]
+
+
+class CandidateFinder:
+    def __init__(
+        self, kb: KnowledgeBase, matcher: Matcher, ranker: Ranker, *, limit: int, repeats: bool
+    ) -> None:
+        """With `repeats`, an entity is a candidate at each of its mentions, not only its best."""
+        self._matcher, self._ranker, self._limit, self._repeats = matcher, ranker, limit, repeats
+        self._entity = functools.lru_cache(maxsize=1 << 16)(kb.__getitem__)
+
+    def __call__(self, passage: Passage) -> Candidates:
+        matches, features = self._matcher(passage)
+        log_odds = self._ranker(features)
+        places: dict[str, list[Mention]] = {}
+        kept: list[int] = []
+        for index in np.argsort(-log_odds, kind="stable").tolist():
+            entity, (start, end) = matches[index]
+            earlier = places.setdefault(entity, [])
+            if not any(not self._repeats or (a < end and start < b) for a, b in earlier):
+                earlier.append((start, end))
+                kept.append(index)
+                if len(kept) == self._limit:
+                    break
+
+        entities = tuple(self._entity(matches[index].entity) for index in kept)
+        mentions = [matches[index].mention for index in kept]
+        folded = [fold(word) for word in passage.words]
+        present = set(folded) - FUNCTION_WORDS
+        overlap = [
+            math.log1p(len((_words(entity.description) & present).difference(folded[start:end])))
+            for entity, (start, end) in zip(entities, mentions, strict=True)
+        ]
+        evidence = np.column_stack([features[kept], log_odds[kept], overlap])
+        return Candidates(
+            entities, np.array(mentions, np.int16).reshape(-1, 2), evidence.astype(np.float16)
+        )
+
+
+def learn_ranker(documents: Sequence[Document], matcher: Matcher, seed: int) -> Ranker:
+    """Fits the ranker to the matches of an even sample of the documents."""
+    blocks, gold = [], []
+    for document in documents[:: math.ceil(len(documents) / _RANKER_DOCUMENTS)]:
+        wanted = document.entities
+        for passage in split_passages(document.text):
+            matches, features = matcher(passage)
+            blocks.append(features)
+            gold += [match.entity in wanted for match in matches]
+    if not any(gold):
+        raise FactlinkError(
+            "No training text names an entity of its triples as the knowledge base does. "
+            "Check that the two belong together, and add the texts' names as aliases."
+        )
+    return Ranker.fit(np.concatenate(blocks), np.array(gold), seed)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _words(description: str) -> frozenset[str]:
+    return frozenset(name_key(description).split())

@@ -1,0 +1,64 @@
+import dataclasses
+
+import pytest
+
+from bed_jax.candidates import CandidateFinder
+from bed_jax.lexicon import Lexicon
+from bed_jax.matching import FEATURES, Matcher
+from bed_jax.mentions import capitalised_mentions
+from factlink_core.corpus import Document, Triple
+from factlink_core.kb_build import open_kb
+from factlink_core.text import split_passages
+
+NAMES = ["Yahoo!", "C++", "İstanbul", "Aleksandr Lyapunov", "saxophone", "biological database"]
+
+
+@pytest.fixture
+def kb(jsonl):
+    entities = [{"id": f"id{i}", "name": name} for i, name in enumerate(NAMES)]
+    return open_kb(jsonl("e.jsonl", [*entities, {"id": "us", "name": "USA", "aliases": ["U.S."]}]))
+
+
+def find(kb, text, lexicon=None, limit=64, repeats=True):
+    def ranker(features):
+        return features[:, FEATURES.index("exact")]
+
+    matcher = Matcher(kb, lexicon or Lexicon({}, {}), capitalised_mentions)
+    passage = next(split_passages(text))
+    found = CandidateFinder(kb, matcher, ranker, limit=limit, repeats=repeats)(passage)
+    return [(e.name, passage.text(*m)) for e, m in zip(found.entities, found.mentions, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("they left the U.S. early", ("USA", "U.S.")),
+        ("😀 written in C++ only", ("C++", "C++")),
+        ("at Yahoo! and elsewhere", ("Yahoo!", "Yahoo!")),
+        ("from ISTANBUL", ("İstanbul", "ISTANBUL")),
+        ("from I\u0307stanbul", ("İstanbul", "I\u0307stanbul")),
+        ("two biological databases", ("biological database", "biological databases")),
+        ("as Lyapunov showed", ("Aleksandr Lyapunov", "Lyapunov")),
+    ],
+)
+def test_a_name_is_found_with_its_exact_mention(kb, text, expected):
+    assert find(kb, text) == [expected]
+
+
+def test_a_text_with_no_name_has_no_candidate(kb):
+    assert find(kb, "nothing here") == []
+
+
+def test_the_limit_keeps_the_best_and_repeats_can_be_left_out(kb):
+    text = "so Lyapunov left the USA for the USA"
+    assert [name for name, _ in find(kb, text, limit=2)] == ["USA", "USA"]
+    assert [name for name, _ in find(kb, text, repeats=False)] == ["USA", "Aleksandr Lyapunov"]
+
+
+def test_a_learnt_phrase_carries_over_to_other_ids(kb, jsonl):
+    triple = Triple("id3", "plays", "id4", (0, 8), (14, 24))
+    lexicon = Lexicon.learn([Document(0, "Lyapunov is a sax player", (triple,))] * 8, kb)
+    assert "id4" not in str(dataclasses.asdict(lexicon))
+    other = open_kb(jsonl("other.jsonl", [{"id": "x", "name": "Saxophone"}]))
+    assert find(other, "a sax player", lexicon) == [("Saxophone", "sax player")]
+    assert find(other, "a sax player") == []
