@@ -1,0 +1,27 @@
+"""The sliding-margin loss, and the cross-entropy that the baselines train with."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+
+def sliding_margin_loss(
+    lengths: Float[Array, "batch relation"],
+    labels: Bool[Array, "batch relation"],
+    boundary: Float[Array, ""],
+    *,
+    gamma: float,
+    absent_weight: float,
+) -> Float[Array, " batch"]:
+    """sum_j Y_j max(0, B + gamma - |r_j|)^2 + lambda (1 - Y_j) max(0, |r_j| - (B - gamma))^2."""
+    present = jax.nn.relu(boundary + gamma - lengths) ** 2
+    absent = jax.nn.relu(lengths - (boundary - gamma)) ** 2
+    return jnp.where(labels, present, absent_weight * absent).sum(axis=-1)
+
+
+def softmax_loss(
+    logits: Float[Array, "batch relation+1"], labels: Bool[Array, "batch relation"]
+) -> Float[Array, " batch"]:
+    """Cross-entropy, averaged over an example's labels. The last logit is that of NA."""
+    targets = jnp.concatenate([labels, ~labels.any(axis=-1, keepdims=True)], axis=-1)
+    return -jnp.mean(jax.nn.log_softmax(logits), axis=-1, where=targets)

@@ -1,0 +1,54 @@
+"""Running a trained Att-CapNet or baseline on pairs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Float
+
+from capsnet_jax.batches import Tokens, pad
+from capsnet_jax.evaluation import Results
+from capsnet_jax.pairs import Pair
+from capsnet_jax.trained import TrainedCapsNet
+from factlink_core.batching import round_up
+
+_BATCH_SIZES = 4, 64
+
+
+class Predictor:
+    def __init__(self, trained: TrainedCapsNet) -> None:
+        self.trained = trained
+        self.params = jax.device_put(trained.params)
+
+        def scores(params: Any, inputs: Any) -> jax.Array:
+            output: Any = trained.model.apply({"params": params}, inputs)
+            return output.scores
+
+        self._scores = jax.jit(scores)
+
+    def score(self, pairs: Sequence[Pair]) -> Float[np.ndarray, "pair relation"]:
+        return self.score_tokens([self.trained.reader(pair) for pair in pairs])
+
+    def results(self, pairs: Sequence[Pair]) -> Results:
+        scores = self.score(pairs)
+        return Results.of(pairs, self.trained.relations, scores, self.decide(scores))
+
+    def score_tokens(self, examples: Sequence[Tokens]) -> Float[np.ndarray, "pair relation"]:
+        scores = np.zeros((len(examples), len(self.trained.relations)), np.float32)
+        order = sorted(range(len(examples)), key=lambda index: len(examples[index].ids))
+        size = round_up(min(len(order), _BATCH_SIZES[-1]), _BATCH_SIZES)
+        for first in range(0, len(order), size):
+            rows = order[first : first + size]
+            inputs = pad([examples[row] for row in rows], size)
+            scores[rows] = np.asarray(self._scores(self.params, inputs))[: len(rows)]
+        return scores
+
+    def decide(
+        self, scores: Float[np.ndarray, "pair relation"], threshold: float | None = None
+    ) -> Bool[np.ndarray, "pair relation"]:
+        """Every relation above the threshold or, with `single_label`, the best of them."""
+        chosen = scores > (self.trained.threshold if threshold is None else threshold)
+        if self.trained.config.single_label:
+            chosen &= np.arange(scores.shape[1]) == scores.argmax(axis=1, keepdims=True)
+        return chosen

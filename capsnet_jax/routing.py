@@ -1,0 +1,48 @@
+"""Algorithm 1, in a factored form that never builds the votes W_j u_i."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+_Round = tuple[Array, Array, Array]
+
+
+def length(s: Float[Array, "... dimension"]) -> Float[Array, "..."]:
+    """The Euclidean norm, with a finite gradient at zero."""
+    return jnp.sqrt(jnp.sum(s * s, axis=-1) + 1e-12)
+
+
+def squash(s: Float[Array, "... dimension"]) -> Float[Array, "... dimension"]:
+    """g(s) = |s|^2 / (1 + |s|^2) * s / |s|."""
+    norm = length(s)[..., None]
+    return s * norm / (1 + norm**2)
+
+
+def route(
+    u: Float[Array, "batch low d_u"],
+    alpha: Float[Array, "batch low"],
+    transforms: Float[Array, "high d_r d_u"],
+    iterations: int,
+) -> tuple[Float[Array, "batch high d_r"], Float[Array, "batch high low"]]:
+    """The high-level capsules r_j, and the last round's w_ij. Where alpha is 0, nothing is routed.
+
+    r_j = g(W_j sum_i w_ij alpha_i u_i), and b_ij = u_i . sum_rounds W_j^T r_j.
+    """
+    weighted = alpha[..., None] * u
+    high = len(transforms)
+
+    def capsules(pooled: Float[Array, "batch high d_u"]) -> Float[Array, "batch high d_r"]:
+        return squash(jnp.einsum("jru,bju->bjr", transforms, pooled))
+
+    def one_round(carry: _Round, _: None) -> tuple[_Round, None]:
+        r, agreement, _w = carry
+        agreement += jnp.einsum("jru,bjr->bju", transforms, r)
+        w = jax.nn.softmax(jnp.einsum("bju,biu->bji", agreement, u), axis=1)
+        return (capsules(w @ weighted), agreement, w), None
+
+    # With b = 0, the first round's w is 1/J, and every j pools the same.
+    pooled = jnp.repeat(weighted.sum(axis=1, keepdims=True) / high, high, axis=1)
+    uniform = jnp.full((len(u), high, u.shape[1]), 1 / high)
+    first = capsules(pooled), jnp.zeros_like(pooled), uniform
+    (r, _, w), _ = jax.lax.scan(one_round, first, length=iterations - 1, unroll=True)
+    return r, w

@@ -1,0 +1,132 @@
+"""Att-CapNet as a task for the trainer."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Bool
+
+from capsnet_jax.batches import Inputs, PieceReader, WordReader, pad, pair_words
+from capsnet_jax.config import SKIPGRAM, CapsNetConfig
+from capsnet_jax.datasets import Splits
+from capsnet_jax.evaluation import Results, report
+from capsnet_jax.loss import sliding_margin_loss, softmax_loss
+from capsnet_jax.pairs import Pair
+from capsnet_jax.predictor import Predictor
+from capsnet_jax.trained import TrainedCapsNet
+from capsnet_jax.vectors import no_vectors, read_vectors, train_skipgram
+from factlink_core.bert import load_bert
+from factlink_core.checkpoint import Checkpoint
+from factlink_core.errors import FactlinkError
+from factlink_core.vocabulary import UNK, Vocabulary
+
+_MOST_WORDS = 200_000
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    labels: Bool[Any, "batch relation"]
+
+
+class CapsNetTask:
+    def __init__(self, config: CapsNetConfig, splits: Splits) -> None:
+        relations = sorted({relation for pair in splits.train for relation in pair.relations})
+        if not relations:
+            raise FactlinkError("No training pair has a relation. Label some.")
+        self._config, self._pretrained = config, {}
+        if config.encoder == "bert":
+            bert = load_bert(config.pretrained)
+            if config.window > bert.shape.max_position_embeddings // 2:
+                raise FactlinkError(f"window is too long for {config.pretrained}. Lower it.")
+            reader = PieceReader(config, bert.tokenizer)
+            self._trained = TrainedCapsNet(config, reader, relations, bert.shape)
+            self._pretrained = {"pretrained": bert.params}
+        else:
+            self._trained = TrainedCapsNet(config, _word_reader(config, splits.train), relations)
+        self._examples = [self._trained.reader(pair) for pair in splits.train]
+        self._labels = np.array([[r in pair.relations for r in relations] for pair in splits.train])
+        self._dev = splits.dev, [self._trained.reader(pair) for pair in splits.dev]
+        self._predictor = Predictor(self._trained)
+        self.buckets = [example.padded_length for example in self._examples]
+
+    def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
+        size = self._config.batch_size
+        inputs = pad([self._examples[index] for index in indices], size)
+        if isinstance(self._trained.reader, WordReader):
+            dropped = rng.random(inputs.ids.shape) < self._config.token_dropout
+            inputs.ids[dropped], inputs.vectors[dropped] = UNK, 0
+        return Batch(
+            inputs, np.pad(self._labels[list(indices)], ((0, size - len(indices)), (0, 0)))
+        )
+
+    def init(self, key: jax.Array) -> Any:
+        inputs = jax.tree.map(jnp.asarray, pad(self._examples[:1], 1))
+
+        def untrained(key: jax.Array) -> dict[str, Any]:
+            params = self._trained.model.init(key, inputs)["params"]
+            return {name: tree for name, tree in params.items() if name not in self._pretrained}
+
+        return jax.jit(untrained)(key) | jax.tree.map(jnp.array, self._pretrained)
+
+    def loss(self, params: Any, batch: Batch, key: jax.Array) -> jax.Array:
+        config, vectors = self._config, batch.inputs.vectors
+        if config.adversarial:
+            # Miyato et al. (2017): each sentence's embeddings move the way that hurts most.
+            slope = jax.grad(self._data_loss)(vectors, jax.lax.stop_gradient(params), batch, key)
+            norm = jnp.sqrt(jnp.sum(slope**2, axis=(1, 2), keepdims=True) + 1e-20)
+            vectors += config.adversarial * slope / norm
+        loss = self._data_loss(vectors, params, batch, key)
+        if config.l2:
+            matrices = [leaf for leaf in jax.tree.leaves(params) if leaf.ndim > 1]
+            loss += config.l2 * sum(jnp.sum(matrix**2) for matrix in matrices) / 2
+        return loss
+
+    def _data_loss(self, vectors: Any, params: Any, batch: Batch, key: jax.Array) -> jax.Array:
+        config, inputs = self._config, batch.inputs._replace(vectors=vectors)
+        output: Any = self._trained.model.apply(
+            {"params": params}, inputs, training=True, rngs={"dropout": key}
+        )
+        if config.clustering == "capsules":
+            losses = sliding_margin_loss(
+                output.scores,
+                batch.labels,
+                output.boundary,
+                gamma=config.gamma,
+                absent_weight=config.absent_weight,
+            )
+        else:
+            losses = softmax_loss(output.logits, batch.labels)
+        return jnp.sum(losses, where=inputs.mask.any(axis=1)) / config.batch_size
+
+    def evaluate(self, params: Any) -> dict[str, float]:
+        predictor, (pairs, examples) = self._predictor, self._dev
+        predictor.params = params
+        scores, relations = predictor.score_tokens(examples), self._trained.relations
+        if self._config.clustering == "capsules":
+            threshold = float(params.get("B", 0.5))
+        else:
+            eligible = np.where(predictor.decide(scores, 0), scores, 0)
+            threshold = Results.of(pairs, relations, eligible, eligible > 0).best_threshold()
+        scored = report(Results.of(pairs, relations, scores, predictor.decide(scores, threshold)))
+        return {key: scored[key] for key in ("precision", "recall", "f1")} | {
+            "threshold": threshold
+        }
+
+    def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:
+        trained = dataclasses.replace(self._trained, params=params, threshold=scores["threshold"])
+        return trained.to_checkpoint()
+
+
+def _word_reader(config: CapsNetConfig, train: Sequence[Pair]) -> WordReader:
+    sentences = [pair_words(pair, config)[0] for pair in train]
+    if config.vectors == SKIPGRAM:
+        vectors = train_skipgram(sentences, config.word_width, config.seed)
+    elif config.vectors:
+        vectors = read_vectors(Path(config.vectors), config.word_width)
+    else:
+        vectors = no_vectors(config.word_width)
+    return WordReader(config, Vocabulary.learn(sentences, _MOST_WORDS, subwords=False), vectors)

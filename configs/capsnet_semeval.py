@@ -1,0 +1,32 @@
+"""Att-CapNet for SemEval-2010 Task 8.
+
+    python train.py --config=configs/capsnet_semeval.py --data=DIR --set vectors=GLOVE_FILE
+
+Sizes, batch, iterations and gamma are the paper's Table 2. `docs/results.md` has the scores.
+"""
+
+from capsnet_jax.config import CapsNetConfig
+
+config = CapsNetConfig(
+    batch_size=50,
+    word_width=50,
+    position_width=5,
+    width=256,
+    low_capsule=16,
+    high_capsule=16,
+    iterations=3,
+    gamma=0.4,
+    l2=0.0,
+    single_label=True,
+    # Departures from the paper.
+    epochs=30,  # The paper trains until convergence.
+    learning_rate=4e-3,  # The paper has 0.001. This is the peak of a falling schedule.
+    absent_weight=1.0,  # The paper has 0.5.
+    dropout=0.5,  # The paper has 0.7, and does not say where.
+    embedding_dropout=0.35,
+    token_dropout=0.06,
+    weight_decay=0.2,
+    markers=True,
+    window=48,
+    context=8,
+)

@@ -1,0 +1,68 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from capsnet_jax.loss import sliding_margin_loss, softmax_loss
+from capsnet_jax.routing import length, route, squash
+
+
+def algorithm_1(u, alpha, transforms, iterations):
+    votes = jnp.einsum("jru,biu->bijr", transforms, u)
+    b = jnp.zeros(votes.shape[:3])
+    for _ in range(iterations):
+        w = jax.nn.softmax(b, axis=2)
+        s = jnp.sum((w * alpha[..., None])[..., None] * votes, axis=1)
+        norm = jnp.linalg.norm(s, axis=-1, keepdims=True)
+        r = norm**2 / (1 + norm**2) * s / norm
+        b += jnp.sum(votes * r[:, None], axis=-1)
+    return r, w.transpose(0, 2, 1)
+
+
+def problem(seed):
+    rng = np.random.default_rng(seed)
+    u = squash(rng.normal(size=(2, 12, 4)).astype(np.float32))
+    return u, rng.random((2, 12), np.float32), rng.normal(size=(5, 3, 4)).astype(np.float32)
+
+
+@pytest.mark.parametrize("iterations", [1, 3])
+def test_factored_routing_matches_algorithm_1(iterations):
+    def values_and_gradients(function):
+        def run(*arguments):
+            outputs = function(*arguments, iterations)
+            return jnp.sum(jnp.sin(3 * outputs[0])), outputs
+
+        return jax.jit(jax.value_and_grad(run, argnums=(0, 1, 2), has_aux=True))
+
+    fast, literal = values_and_gradients(route), values_and_gradients(algorithm_1)
+    for seed in range(10):
+        results = fast(*problem(seed)), literal(*problem(seed))
+        jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=2e-5, rtol=1e-4), *results)
+
+
+def test_padding_routes_nothing():
+    u, alpha, transforms = problem(0)
+    padded = route(u, alpha * (np.arange(12) < 7), transforms, 3)[0]
+    np.testing.assert_allclose(padded, route(u[:, :7], alpha[:, :7], transforms, 3)[0], atol=1e-6)
+
+
+def test_a_zero_vector_has_finite_gradients():
+    _, alpha, transforms = problem(0)
+    gradient = jax.jit(jax.grad(lambda h: length(route(squash(h), alpha, transforms, 3)[0]).sum()))
+    assert np.isfinite(gradient(jnp.zeros((2, 12, 4)))).all()
+
+
+def test_the_margin_slides_with_the_boundary():
+    lengths, labels = np.array([[0.7, 0.3, 0.05]]), np.array([[True, False, False]])
+
+    def loss(boundary):
+        return sliding_margin_loss(lengths, labels, boundary, gamma=0.4, absent_weight=0.5)[0]
+
+    assert loss(0.5) == pytest.approx(0.2**2 + 0.5 * 0.2**2)
+    assert jax.grad(loss)(0.5) == pytest.approx(2 * 0.2 - 0.5 * 2 * 0.2)
+
+
+def test_a_baseline_is_taught_na_only_where_there_is_no_label():
+    logits = np.log([[0.1, 0.2, 0.7]] * 2)
+    losses = softmax_loss(logits, np.array([[True, True], [False, False]]))
+    np.testing.assert_allclose(losses, [-np.log(0.1 * 0.2) / 2, -np.log(0.7)], rtol=1e-6)
