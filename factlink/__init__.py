@@ -1,0 +1,39 @@
+"""factlink: text and a knowledge base in; facts as linked ids, with offsets and scores, out.
+
+import factlink
+
+for document in factlink.load(kb="my_kb").extract(texts):
+    for triple in document.triples: ...
+"""
+
+import os
+from typing import TYPE_CHECKING
+
+from factlink_core.corpus import Document, Triple
+from factlink_core.errors import FactlinkError
+
+if TYPE_CHECKING:
+    from factlink.classifier import Classifier
+    from factlink.extractor import Extractor
+
+__all__ = ["Document", "FactlinkError", "Triple", "load", "load_classifier"]
+
+
+def load(
+    checkpoint: str | os.PathLike[str] | None = None, kb: str | os.PathLike[str] | None = None
+) -> "Extractor":
+    """Opens a BED checkpoint on a knowledge base. For either, the default is the bundled one.
+
+    `checkpoint` is a checkpoint folder or a workdir. `kb` is a built folder, a JSON Lines source
+    or a data folder.
+    """
+    from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
+
+    return Extractor(checkpoint, kb)
+
+
+def load_classifier(checkpoint: str | os.PathLike[str]) -> "Classifier":
+    """Opens an Att-CapNet checkpoint folder or workdir."""
+    from factlink.classifier import Classifier
+
+    return Classifier(checkpoint)

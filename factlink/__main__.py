@@ -1,0 +1,3 @@
+from factlink.cli import main
+
+main()

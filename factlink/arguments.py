@@ -1,0 +1,168 @@
+"""The flags of every command. Nothing heavy is imported here, so `--help` is quick."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from absl.flags import argparse_flags
+
+
+class Parser(argparse.ArgumentParser):
+    """Takes flags by their full names only, and reports a fault in one line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+class _ScriptParser(Parser, argparse_flags.ArgumentParser):
+    """Takes absl's own flags as well."""
+
+
+def _fraction(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text} is not a number from 0 to 1")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 10**6:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 to 1,000,000")
+    return int(text)
+
+
+def _model_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--checkpoint", metavar="DIR|NAME", help="a checkpoint or a workdir (default: bundled)")
+    add("--kb", metavar="PATH", help="a built knowledge base, or a JSON Lines source")
+    add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
+
+
+def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help="plain text or JSON Lines")
+    add("--text", action="append", default=[], help=text)
+    add("--output", type=Path, metavar="PATH", help="default: standard output")
+
+
+def _settings_flag(parser: argparse.ArgumentParser) -> None:
+    help_ = "change one value of the config"
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=help_)
+
+
+def _json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _extract(parser: argparse.ArgumentParser) -> None:
+    """Find the facts in text."""
+    _text_flags(parser, "one document")
+    _model_flags(parser)
+    help_ = "default: a table on a terminal, and JSON Lines otherwise"
+    parser.add_argument("--format", choices=("table", "jsonl"), help=help_)
+
+
+def _classify(parser: argparse.ArgumentParser) -> None:
+    """Name the relations of a marked pair of entities."""
+    _text_flags(parser, "one sentence with <e1>...</e1> and <e2>...</e2>")
+    parser.add_argument("--checkpoint", required=True, metavar="DIR", help="of a capsnet preset")
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    """Train a model, or resume its run."""
+    add = parser.add_argument
+    add("--config", required=True, metavar="FILE|NAME", help="a config file, or a preset's name")
+    add("--data", metavar="DIR|NAME", help="a folder, wiki-nre, geo-nre or nyt10 (default: sample)")
+    add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>")
+    _settings_flag(parser)
+
+
+def _eval(parser: argparse.ArgumentParser) -> None:
+    """Score a model on a labelled corpus."""
+    _model_flags(parser)
+    add = parser.add_argument
+    add("--data", metavar="FILE|DIR|NAME", help="default: the run's test split, or the sample's")
+    add("--train", type=Path, metavar="FILE", help="the training split, to tell seen facts apart")
+    _json_flag(parser)
+
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    """Score predictions against gold labels."""
+    add = parser.add_argument
+    add("gold", type=Path, metavar="GOLD", help="a corpus, or a SemEval answer key")
+    add("predicted", type=Path, metavar="PREDICTED", help="in the same format")
+    add("--train", type=Path, metavar="FILE", help="the training split, to tell seen facts apart")
+    add("--kb", type=Path, metavar="PATH", help="with --train, adds the look-up score")
+    _json_flag(parser)
+
+
+def _kb(parser: argparse.ArgumentParser) -> None:
+    """Build and inspect knowledge bases."""
+    actions = parser.add_subparsers(dest="action", required=True)
+    add = actions.add_parser("build", help="index JSON Lines sources").add_argument
+    add("sources", nargs="+", type=Path, metavar="SOURCE", help="entities, a line each")
+    add("--relations", type=Path, metavar="FILE", help="the relations to extract (default: all)")
+    add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
+    add("--overwrite", action="store_true", help="replace a knowledge base that is there")
+    info = actions.add_parser("info", help="count what it holds")
+    search = actions.add_parser("search", help="find entities by name")
+    for action in (info, search):
+        action.add_argument("kb", type=Path, metavar="DIR")
+        _json_flag(action)
+    search.add_argument("text", metavar="TEXT")
+    search.add_argument("--limit", type=_count, default=10, metavar="N", help="default: 10")
+
+
+def _split_new(parser: argparse.ArgumentParser) -> None:
+    """Make the NEW split: test texts whose entities training never shows."""
+    add = parser.add_argument
+    add("data", metavar="DIR|NAME", help="a data folder, or a public corpus")
+    add("--output", required=True, type=Path, metavar="DIR", help="a new data folder")
+    add("--entities", type=_count, default=1000, metavar="N", help="novel ones (default: 1000)")
+    add("--seed", type=_count, default=1, metavar="N", help="default: 1")
+
+
+def _experiments(parser: argparse.ArgumentParser) -> None:
+    """Run the experiments of the Att-CapNet paper, and write their tables and plots."""
+    add = parser.add_argument
+    add("--config", required=True, metavar="FILE|NAME", help="the headline model's config")
+    add("--data", metavar="DIR|NAME", help="a folder or nyt10 (default: sample)")
+    add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>_grid")
+    add("--epochs", type=_count, metavar="N", help="each compared model's (default: the config's)")
+    add("--seeds", type=int, default=3, metavar="N", help="full runs of the config (default: 3)")
+    _settings_flag(parser)
+
+
+COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
+    "extract": _extract,
+    "classify": _classify,
+    "kb": _kb,
+    "train": _train,
+    "eval": _eval,
+    "score": _score,
+    "split_new": _split_new,
+    "experiments": _experiments,
+}
+
+
+def parse_script(command: str, argv: list[str]) -> argparse.Namespace:
+    """The flags of `train.py` or `eval.py`."""
+    parser = _ScriptParser(description=COMMANDS[command].__doc__)
+    parser.set_defaults(command=command)
+    COMMANDS[command](parser)
+    return parser.parse_args(argv[1:])
+
+
+def main_parser() -> Parser:
+    parser = Parser(prog="factlink", description="Linked facts from text.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, add_flags in COMMANDS.items():
+        summary = add_flags.__doc__
+        add_flags(commands.add_parser(name, help=summary, description=summary))
+    return parser

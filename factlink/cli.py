@@ -1,0 +1,57 @@
+"""The `factlink` command: parses flags, runs one module of `commands`, and reports faults."""
+
+import argparse
+import gc
+import importlib
+import io
+import logging
+import os
+import signal
+import sys
+
+from factlink.arguments import main_parser
+from factlink_core.allocator import keep_freed_memory
+from factlink_core.errors import FactlinkError
+
+_PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
+
+
+def main() -> None:
+    sys.exit(run(main_parser().parse_args()))
+
+
+def run(args: argparse.Namespace) -> int:
+    """Runs a command as the whole process, and returns the exit status."""
+    _set_up_process()
+    if args.command in ("train", "experiments"):
+        keep_freed_memory()
+    try:
+        importlib.import_module(f"factlink.commands.{args.command}").run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except FactlinkError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except OSError as error:
+        place = error.filename or "factlink"
+        print(f"{place}: {error.strerror or error}. Check the path and the disk.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _set_up_process() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.ERROR, force=True)
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what we report ourselves.
+    for package in _PACKAGES:
+        logging.getLogger(package).setLevel(logging.INFO)
+    # Candidates are millions of small tuples with no cycle, which the collector would rescan.
+    gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    # As an exception, a plain `kill` removes half-written files on its way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,26 @@
+"""`factlink train` and `train.py`."""
+
+import argparse
+from pathlib import Path
+
+from bed_jax.config import BedConfig
+from bed_jax.training import train_bed
+from capsnet_jax.config import CapsNetConfig
+from capsnet_jax.training import train_capsnet
+from factlink import resources
+from factlink.corpora import data_path
+from factlink_core.config import load_preset, with_settings
+from factlink_core.errors import FactlinkError
+
+
+def run(args: argparse.Namespace) -> None:
+    preset = resources.preset_path(args.config)
+    config = with_settings(load_preset(preset), args.set)
+    workdir = args.workdir or Path("runs", preset.stem)
+    match config:
+        case BedConfig():
+            train_bed(config, data_path(args.data, "bed"), workdir)
+        case CapsNetConfig():
+            train_capsnet(config, data_path(args.data, "capsnet"), workdir)
+        case _:
+            raise FactlinkError(f"{preset}: make its `config` a BedConfig or a CapsNetConfig.")

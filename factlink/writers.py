@@ -1,0 +1,105 @@
+"""Writing results: JSON Lines for programs, and tables for people."""
+
+import contextlib
+import itertools
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+from factlink_core import files
+from factlink_core.corpus import Document, Span
+from factlink_core.errors import FactlinkError
+
+_TABLE_ROWS = 200
+"""How many rows are aligned together, so that a table streams."""
+
+
+@contextlib.contextmanager
+def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[TextIO]:
+    """Standard output, or a file that is replaced only once the new one is complete."""
+    if path is None or path == files.STDIN:
+        yield sys.stdout
+        return
+    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise FactlinkError(f"{path}: it is both an input and the output. Choose another --output.")
+    with files.replacing_file(path) as stream:
+        yield stream
+
+
+def write_jsonl(items: Iterable[Any], stream: TextIO) -> None:
+    for item in items:
+        stream.write(json.dumps(item.to_dict(), ensure_ascii=False) + "\n")
+
+
+def write_facts(documents: Iterable[Document], stream: TextIO) -> None:
+    """A row for each triple."""
+    rows = (
+        (
+            str(document.id),
+            f"{triple.head_name} ({triple.head})",
+            f"{triple.relation_name} ({triple.relation})",
+            f"{triple.tail_name} ({triple.tail})",
+            f"{triple.score:.2f}",
+            f"{_range(triple.head_span)} {_range(triple.tail_span)}",
+        )
+        for document in documents
+        for triple in document.triples
+    )
+    header = [("document", "head", "relation", "tail", "score", "spans")]
+    while block := header + list(itertools.islice(rows, _TABLE_ROWS)):
+        stream.write(format_table(block))
+        header = []
+
+
+def format_table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns. Control characters are spelt out, so that none reaches the terminal."""
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
+
+
+def format_report(report: dict[str, Any]) -> str:
+    """Scores as percentages: a row for each group, then the single figures."""
+    main = "official macro" if report.get("metric") == "semeval" else "micro"
+    groups = {main: report} | {
+        title: report[key]
+        for key, title in {
+            "macro": "macro, by relation",
+            "entities": "entities alone",
+            "pairs": "pairs, any relation",
+            "seen": "facts seen in training",
+            "unseen": "facts not seen",
+            "lookup": "look-up, no model",
+            "entity_pairs": "by entity pair",
+        }.items()
+        if key in report
+    }
+    measures = ["precision", "recall", "f1", *(["pr_area"] if "pr_area" in report else [])]
+    rows = [[title, *(f"{100 * row[m]:.2f}" for m in measures)] for title, row in groups.items()]
+    singles = [
+        (title, format(report[key], style))
+        for key, title, style in (
+            ("documents", "documents", ","),
+            ("examples", "examples", ","),
+            ("kb_size", "entities in the KB", ","),
+            ("candidate_recall", "gold entities among the candidates", ".2%"),
+            ("candidate_triple_recall", "gold triples with both entities there", ".2%"),
+            ("threshold", "lowest score kept", ".4f"),
+        )
+        if key in report
+    ]
+    return format_table([["", *measures], *rows]) + "\n" + format_table(singles)
+
+
+def print_report(report: dict[str, Any], *, as_json: bool) -> None:
+    sys.stdout.write(json.dumps(report) + "\n" if as_json else format_report(report))
+
+
+def _range(span: Span | None) -> str:
+    return f"{span[0]}-{span[1]}" if span else ""
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

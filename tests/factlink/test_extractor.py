@@ -1,0 +1,91 @@
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import factlink
+from factlink.resources import MODEL, SAMPLE
+from factlink_core.kb_build import build_kb
+
+CURIE = "Marie Curie was born in Warsaw."
+BORN = ("Q7186", "P19", "Q270")
+SENTENCES = [
+    line.strip() + "." for line in (SAMPLE / "demo.txt").read_text("utf-8").split(".")[:-1]
+]
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return factlink.load()
+
+
+def mentions(document):
+    return [[document.text[slice(*span)] for _, span in t.ends] for t in document.triples]
+
+
+def test_the_first_example(bundled):
+    (document,) = bundled.extract(CURIE)
+    (triple,) = document.triples
+    assert (triple.fact, triple.head_span, triple.tail_span) == (BORN, (0, 11), (24, 30))
+    assert (triple.relation_name, triple.tail_name) == ("place of birth", "Warsaw")
+    assert bundled.threshold <= triple.score <= 1
+
+
+def test_the_bundled_model_is_small():
+    assert sum(path.stat().st_size for path in MODEL.rglob("*") if path.is_file()) < 15e6
+
+
+def test_blank_documents_keep_their_place(bundled):
+    found = list(bundled.extract(["", CURIE, " \n", "?", factlink.Document("x", CURIE)]))
+    assert [(d.id, len(d.triples)) for d in found] == [
+        ("1", 0),
+        ("2", 1),
+        ("3", 0),
+        ("4", 0),
+        ("x", 1),
+    ]
+
+
+def test_offsets_count_code_points_through_a_long_document(bundled):
+    (document,) = bundled.extract(f"😀 İ e\u0301 it rained.\r\n\r\n{CURIE} " * 600)
+    assert mentions(document) == [["Marie Curie", "Warsaw"]] * 600
+    assert len({triple.head_span for triple in document.triples}) == 600
+
+
+def test_a_fact_deep_in_a_text_with_no_sentence_end_comes_out_once(bundled):
+    (document,) = bundled.extract("and so on , " * 150 + CURIE[:-1] + " , and so on" * 150, 0)
+    assert mentions(document) == [["Marie Curie", "Warsaw"]]
+
+
+@settings(max_examples=8)
+@given(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=8))
+def test_a_result_does_not_depend_on_its_batch(bundled, texts):
+    for together in bundled.extract(texts):
+        (alone,) = bundled.extract(together.text)
+        assert (together.facts, mentions(together)) == (alone.facts, mentions(alone))
+        scores = [[triple.score for triple in d.triples] for d in (together, alone)]
+        assert scores[0] == pytest.approx(scores[1], abs=2e-4)
+
+
+@pytest.mark.parametrize("text", [CURIE, ""])
+def test_an_endless_input_streams(bundled, text):
+    assert next(bundled.extract(itertools.repeat(text))).id == "1"
+
+
+def test_what_is_not_text_is_named(bundled):
+    with pytest.raises(factlink.FactlinkError, match="text 2: it is a NoneType"):
+        list(bundled.extract([CURIE, None]))
+
+
+def test_any_kb_works_and_its_relations_limit_the_output(jsonl, tmp_path):
+    entities = jsonl(
+        "e.jsonl", [{"id": "a", "name": "Odile Varenne"}, {"id": "b", "name": "Kestrow"}]
+    )
+    relations = jsonl("r.jsonl", [{"id": "P20", "name": "died at"}, {"id": "own", "name": "own"}])
+    texts = ["Odile Varenne was born in Kestrow.", "Odile Varenne died in Kestrow."]
+    found = factlink.load(kb=entities).extract(texts)
+    assert [d.facts for d in found] == [{("a", "P19", "b")}, {("a", "P20", "b")}]
+    build_kb([entities], relations, tmp_path / "kb")
+    found = factlink.load(kb=tmp_path / "kb").extract(texts)
+    assert [[t.relation_name for t in d.triples] for d in found] == [[], ["died at"]]

@@ -1,0 +1,10 @@
+"""The same as `factlink train`."""
+
+import functools
+
+from absl import app
+
+from factlink import arguments, cli
+
+if __name__ == "__main__":
+    app.run(cli.run, flags_parser=functools.partial(arguments.parse_script, "train"))
