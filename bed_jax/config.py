@@ -20,7 +20,6 @@ class BedConfig(TrainConfig):
     mention_finder: Literal["capitals", "stanza"] = "capitals"
     candidates: int = bounded(64, 2, 1025)
     train_candidates: int = bounded(64, 2, 1025)
-    add_gold: bool = True
 
     # Sizes.
     vocabulary_size: int = bounded(64_000, 8)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,15 +22,17 @@ from bed_jax.batches import (
 from bed_jax.decoding import decode_greedily
 from bed_jax.model import Bed
 from bed_jax.trained import TrainedBed
-from factlink_core.batching import round_up
+from factlink_core.batching import chunked, round_up
 from factlink_core.corpus import Document, Fact, Triple
 from factlink_core.kb import KnowledgeBase
 from factlink_core.text import Passage, split_passages
 
+logger = logging.getLogger(__name__)
+
 MAX_TRIPLES = 64
 """Where the decoder is stopped if it has not written END for a passage."""
-_CHUNK = 512
-"""How many passages are read ahead, to be sorted by length."""
+_CHUNK = 1024
+"""How many passages and documents are read ahead, to be sorted by length."""
 _BATCH_SIZES, _LENGTHS, _ENTITY_ROWS = (4, 64), (32, 64), (8, 128)
 
 
@@ -75,7 +78,7 @@ class Predictor:
             itertools.chain(readings, [document]) for document, readings in documents
         )
         found: dict[tuple[int, Fact], Triple] = {}
-        while chunk := list(itertools.islice(stream, 2 * _CHUNK)):
+        for chunk in chunked(stream, _CHUNK):
             results = iter(self._triples([item for item in chunk if isinstance(item, Reading)]))
             for item in chunk:
                 if isinstance(item, Document):
@@ -96,6 +99,9 @@ class Predictor:
             members = useful[first : first + _BATCH_SIZES[-1]]
             counts, triples, scores = self._run([readings[i].sentence for i in members], vectors)
             for row, index in enumerate(members):
+                if counts[row] == MAX_TRIPLES == len(np.unique(triples[row], axis=0)):
+                    start = readings[index].passage.spans[0][0]
+                    logger.warning("Only %d facts are read at offset %d.", MAX_TRIPLES, start)
                 for number in range(counts[row]):
                     score = round(float(scores[row, number]), 4)
                     if triple := self._triple(readings[index], triples[row, number], score):

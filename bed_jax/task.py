@@ -15,12 +15,14 @@ from tqdm import tqdm
 from bed_jax.batches import EntityPacker, PackedEntities, Sentences, pad_rows, pad_sentences
 from bed_jax.candidates import learn_ranker
 from bed_jax.config import ARCHITECTURE, BedConfig
-from bed_jax.examples import Example, Targets, blank_descriptions, draw, make_examples, pad_targets
+from bed_jax.examples import Example, make_examples
 from bed_jax.lexicon import Lexicon
 from bed_jax.loss import sequence_loss
 from bed_jax.matching import Matcher
 from bed_jax.mentions import make_finder
 from bed_jax.predictor import Predictor
+from bed_jax.sampling import blank_descriptions, draw
+from bed_jax.targets import Targets, pad_targets
 from bed_jax.trained import TrainedBed
 from factlink_core.batching import round_up
 from factlink_core.checkpoint import Checkpoint
@@ -80,10 +82,8 @@ class BedTask:
             trained = _continued(config, train)
         else:
             trained = _learn_reader(config, kb, train)
-        labels = {relation: number for number, relation in enumerate(trained.relations)}
         documents = tqdm(train, desc="candidates", unit="text", leave=False, disable=None)
-        finder = trained.candidate_finder(kb)
-        examples = make_examples(documents, kb, finder, trained.vocabulary, labels)
+        examples = make_examples(documents, trained, kb)
         if not any(example.triples for example in examples):
             raise FactlinkError("No training sentence names both entities of a triple. Add some.")
         return cls(trained, kb, examples, dev)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bed_jax.config import BedConfig
 from bed_jax.task import BedTask
+from factlink_core.checkpoint import describing_files
 from factlink_core.corpus import read_corpus, require_known
 from factlink_core.data_folder import find_part, require_part
 from factlink_core.kb import KnowledgeBase
@@ -19,6 +20,8 @@ def train_bed(config: BedConfig, data: Path, workdir: Path) -> None:
     inputs = {part: require_part(data, part) for part in ("train", "dev", "entities")}
     if relations := find_part(data, "relations"):
         inputs["relations"] = relations
+    if config.start_from:
+        inputs |= describing_files(Path(config.start_from))
 
     def prepare() -> BedTask:
         documents, dev = read_corpus(inputs["train"]), read_corpus(inputs["dev"])

@@ -72,7 +72,7 @@ class PieceReader:
     def __call__(self, pair: Pair) -> Tokens:
         parts = [
             (self.tokenizer.encode(text, add_special_tokens=False).ids, roles)
-            for text, roles in _parts(pair, _PIECE_MARKERS if self.config.markers else None)
+            for text, roles in _parts(pair, self.config, _PIECE_MARKERS)
         ]
         # An entity keeps a token even if the tokenizer drops all its characters.
         unknown = [self.tokenizer.token_to_id("[UNK]") or 0]
@@ -90,7 +90,7 @@ def pair_words(pair: Pair, config: CapsNetConfig) -> tuple[list[str], Int[np.nda
     """The pair's tokens, and the distance of each to the head and to the tail."""
     markers = set(itertools.chain(*_WORD_MARKERS)) if config.markers else set()
     parts = []
-    for text, roles in _parts(pair, _WORD_MARKERS if config.markers else None):
+    for text, roles in _parts(pair, config, _WORD_MARKERS):
         words = [text] if text in markers else list(map(fold, split_words(text)))
         parts.append((["_".join(words)] if any(roles) and words else words, roles))
     return _window(parts, config.window, config.context)
@@ -114,17 +114,23 @@ def pad(examples: Sequence[Tokens], size: int) -> Inputs:
 
 
 def _parts(
-    pair: Pair, markers: Sequence[tuple[str, str]] | None
+    pair: Pair, config: CapsNetConfig, markers: Sequence[tuple[str, str]]
 ) -> list[tuple[str, tuple[bool, bool]]]:
     """The text, cut at the entities' edges, and whether each part is of the head and the tail."""
-    spans, (head, tail) = (pair.head, pair.tail), (pair.head, pair.tail)
-    marked = list(zip(spans, markers, strict=True)) if markers else []
+    text, head, tail = pair.text, pair.head, pair.tail
+    marked = list(zip((head, tail), markers, strict=True)) if config.markers else []
+    reach = 40 * config.window  # Characters past this are never in the window.
     parts = []
-    for start, end in itertools.pairwise(sorted({0, *head, *tail, len(pair.text)})):
-        parts += [(mark[0], (False, False)) for span, mark in marked if span[0] == start]
-        parts.append(
-            (pair.text[start:end], (head[0] <= start < head[1], tail[0] <= start < tail[1]))
+    for start, end in itertools.pairwise(sorted({0, *head, *tail, len(text)})):
+        roles = head[0] <= start < head[1], tail[0] <= start < tail[1]
+        is_long = end - start > 2 * reach and not any(roles)
+        part = (
+            f"{text[start : start + reach]} {text[end - reach : end]}"
+            if is_long
+            else text[start:end]
         )
+        parts += [(mark[0], (False, False)) for span, mark in marked if span[0] == start]
+        parts.append((part, roles))
         parts += [(mark[1], (False, False)) for span, mark in marked if span[1] == end]
     return parts
 

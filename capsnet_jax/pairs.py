@@ -78,11 +78,12 @@ def labelled(pair: Pair, relation: str) -> Pair:
 
 def merge(pairs: Iterable[Pair]) -> list[Pair]:
     """One example for each pair of entities in each text, with all its labels."""
-    merged: dict[tuple[str, tuple[str, str]], Pair] = {}
+    merged: dict[object, Pair] = {}
     for pair in pairs:
-        first = merged.get((pair.text, pair.key), pair)
+        key = pair.text, (pair.entities if all(pair.entities) else (pair.head, pair.tail))
+        first = merged.get(key, pair)
         relations = first.relations | pair.relations
-        merged[pair.text, pair.key] = dataclasses.replace(first, relations=relations)
+        merged[key] = dataclasses.replace(first, relations=relations)
     return list(merged.values())
 
 

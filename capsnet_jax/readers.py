@@ -9,7 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from capsnet_jax.pairs import Pair, labelled, make_pair, merge, parse_marked, parse_record
+from capsnet_jax.pairs import (
+    NO_RELATION,
+    Pair,
+    labelled,
+    make_pair,
+    merge,
+    parse_marked,
+    parse_record,
+)
 from capsnet_jax.semeval import LABEL
 from factlink_core import files
 from factlink_core.corpus import Span, parse_documents, read_span
@@ -19,6 +27,8 @@ from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
 
+_NEARBY = 300
+"""In characters."""
 _SENTENCE = re.compile(r'\d+\s+"(.*)"')
 
 
@@ -82,7 +92,7 @@ def _lin(lines: Iterable[tuple[str, str]]) -> Iterator[Pair]:
 
 
 def _corpus(records: list[tuple[str, dict[str, Any]]], path: Path) -> Iterator[Pair]:
-    """Each triple's pair. Other pairs of a text's entities and `mentions` have no relation."""
+    """Each triple's pair. Other nearby pairs of entities and `mentions` have no relation."""
     documents = list(parse_documents(records, labelled=True))
     spanless = {e for d in documents for t in d.triples for e, span in t.ends if span is None}
     names = _names(path, spanless) if spanless else {}
@@ -106,13 +116,23 @@ def _corpus(records: list[tuple[str, dict[str, Any]]], path: Path) -> Iterator[P
                 absent.append(place)
         places = dict(_mentions(record, len(document.text), place))
         places |= {e: s for both, at in spans.items() for e, s in zip(both, at, strict=True)}
-        for head, tail in itertools.permutations(places, 2):
+        for head, tail in _neighbours(places):
             spans.setdefault((head, tail), (places[head], places[tail]))
         for entities, (head_span, tail_span) in spans.items():
             pair = make_pair(document.text, head_span, tail_span, place)
-            gold = frozenset(relations[entities])
+            gold = frozenset(relations[entities]) - NO_RELATION
             yield dataclasses.replace(pair, relations=gold, entities=entities)
     _report_absent(absent)
+
+
+def _neighbours(places: dict[str, Span]) -> Iterator[tuple[str, str]]:
+    """Both orders of each two entities that are about a sentence apart or less."""
+    ordered = sorted(places, key=places.__getitem__)
+    for index, first in enumerate(ordered):
+        for other in range(index + 1, len(ordered)):
+            if places[second := ordered[other]][0] - places[first][1] > _NEARBY:
+                break
+            yield from ((first, second), (second, first))
 
 
 def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:

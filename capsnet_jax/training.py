@@ -5,6 +5,7 @@ from pathlib import Path
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
 from capsnet_jax.datasets import find_split, read_splits, require_split
 from capsnet_jax.task import CapsNetTask
+from factlink_core.bert import fetch_model_file
 from factlink_core.trainer import train
 from factlink_core.workdir import claim
 
@@ -15,5 +16,7 @@ def train_capsnet(config: CapsNetConfig, data: Path, workdir: Path) -> None:
         inputs["dev"] = dev
     if config.vectors not in ("", SKIPGRAM):
         inputs["vectors"] = Path(config.vectors)
+    if config.encoder == "bert":
+        inputs["tokenizer"] = fetch_model_file(config.pretrained, "tokenizer.json")
     with claim(workdir, config, data, inputs):
         train(lambda: CapsNetTask(config, read_splits(data)), config, workdir)

@@ -12,7 +12,6 @@ config = BedConfig(
     learning_rate=3e-3,
     weight_decay=0.05,
     train_candidates=12,
-    add_gold=False,
     vocabulary_size=12_000,
     embedding_width=128,
     width=192,

@@ -159,10 +159,14 @@ def parse_script(command: str, argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv[1:])
 
 
-def main_parser() -> Parser:
+def parse_command(words: list[str]) -> argparse.Namespace:
+    """The command and the flags of `factlink`."""
     parser = Parser(prog="factlink", description="Linked facts from text.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_flags in COMMANDS.items():
         summary = add_flags.__doc__
         add_flags(commands.add_parser(name, help=summary, description=summary))
-    return parser
+    if words and words[0] in ("extract", "classify"):  # Files may stand between the flags.
+        known = argparse.Namespace(command=words[0])
+        return commands.choices[words[0]].parse_intermixed_args(words[1:], known)
+    return parser.parse_args(words)

@@ -1,7 +1,6 @@
 """Classifying marked pairs from Python."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,6 +10,7 @@ from capsnet_jax.pairs import parse_record
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 from factlink import resources
+from factlink_core.batching import chunked
 from factlink_core.corpus import read_id
 
 _CHUNK = 1024
@@ -59,7 +59,7 @@ class Classifier:
             for number, (place, record) in enumerate(records, 1)
         )
         names = self.predictor.trained.relations
-        while chunk := list(itertools.islice(parsed, _CHUNK)):
+        for chunk in chunked(parsed, _CHUNK):
             scores = self.predictor.score([pair for _, _, pair in chunk])
             rows = zip(chunk, scores, self.predictor.decide(scores), strict=True)
             for (id_, text, pair), row, chosen in rows:

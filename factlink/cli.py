@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 
-from factlink.arguments import main_parser
+from factlink.arguments import parse_command
 from factlink_core.allocator import keep_freed_memory
 from factlink_core.errors import FactlinkError
 
@@ -17,7 +17,7 @@ _PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
 
 
 def main() -> None:
-    sys.exit(run(main_parser().parse_args()))
+    sys.exit(run(parse_command(sys.argv[1:])))
 
 
 def run(args: argparse.Namespace) -> int:

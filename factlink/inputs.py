@@ -27,7 +27,7 @@ def list_files(paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
         if path == files.STDIN or (path.exists() and not path.is_dir()):
             found.append(path)
         elif path.is_dir():
-            found += _walk(path)
+            found += _readable(path)
         else:
             raise FactlinkError(f"{path}: there is no such file. Check the path, or use --text.")
     return found
@@ -82,18 +82,27 @@ def _whole(lines: Iterator[str], path: Path) -> str:
     return "".join(parts)
 
 
-def _walk(folder: Path) -> list[Path]:
-    """The readable files under a folder, by name. Hidden ones are not the user's text."""
-    visible = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    ]
+def _readable(folder: Path) -> list[Path]:
+    """The text files under a folder, by name. The others are reported."""
     kinds = ", ".join(_PLAIN + _RECORDS)
-    if skipped := [path for path in visible if files.suffix(path) not in _RECORDS + _PLAIN]:
-        logger.warning(
-            "Skipping %d files that are not %s, such as %s", len(skipped), kinds, skipped[0]
-        )
-    if len(skipped) == len(visible):
+    found: list[Path] = []
+    skipped: list[Path] = []
+    for path in _walk(folder, set()):
+        (found if files.suffix(path) in _RECORDS + _PLAIN else skipped).append(path)
+    if skipped:
+        logger.warning("Skipping %d files that are not %s: %s ...", len(skipped), kinds, skipped[0])
+    if not found:
         raise FactlinkError(f"{folder}: holds no file that ends in {kinds}. Check the path.")
-    return [path for path in visible if files.suffix(path) in _RECORDS + _PLAIN]
+    return found
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Follows links, but into no folder twice. Hidden files are not the user's text."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _walk(path, visited)

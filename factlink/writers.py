@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import json
+import os
+import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -19,13 +21,27 @@ _TABLE_ROWS = 200
 @contextlib.contextmanager
 def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[TextIO]:
     """Standard output, or a file that is replaced only once the new one is complete."""
-    if path is None or path == files.STDIN:
+    standard = _identity(1)
+    target = standard if path is None or path == files.STDIN else _identity(path)
+    for source in inputs:
+        if target and target == _identity(0 if source == files.STDIN else source):
+            raise FactlinkError(
+                f"{files.label(source)}: it is both an input and the output. Write somewhere else."
+            )
+    if path is None or path == files.STDIN or (target and target == standard):
         yield sys.stdout
-        return
-    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise FactlinkError(f"{path}: it is both an input and the output. Choose another --output.")
-    with files.replacing_file(path) as stream:
-        yield stream
+    else:
+        with files.replacing_file(path) as stream:
+            yield stream
+
+
+def _identity(file: Path | int) -> tuple[int, int] | None:
+    """What all names and descriptors of one regular file share."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def write_jsonl(items: Iterable[Any], stream: TextIO) -> None:

@@ -1,9 +1,14 @@
 """Grouping examples so that little is padding and few shapes compile."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
+
+from factlink_core.errors import FactlinkError
+
+Item = TypeVar("Item")
 
 MASKED = -1e9
 """The logit of padding. It is finite, so that an empty row gives no NaN."""
@@ -14,6 +19,23 @@ def round_up(size: int, sizes: Sequence[int]) -> int:
     return next(
         (s for s in sizes if s >= size), sizes[-1] << ((size - 1) // sizes[-1]).bit_length()
     )
+
+
+def chunked(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Lists of up to `size` items. At a fault in the stream, what came before is given first."""
+    chunk: list[Item] = []
+    try:
+        for item in items:
+            chunk.append(item)
+            if len(chunk) == size:
+                yield chunk
+                chunk = []
+    except FactlinkError:
+        if chunk:
+            yield chunk
+        raise
+    if chunk:
+        yield chunk
 
 
 def bucketed(buckets: Sequence[Hashable], size: int, rng: np.random.Generator) -> list[list[int]]:

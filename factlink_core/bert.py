@@ -99,8 +99,8 @@ class _Layer(nn.Module):
 def load_bert(name: str) -> PretrainedBert:
     """Loads a folder, or else a model of that name on Hugging Face."""
     safetensors = import_extra("safetensors.numpy", "pretrained", "A pretrained encoder")
-    config_file, weights_file, tokenizer_file = (_fetch(name, file) for file in _FILES)
-    config = files.read_json(config_file)
+    config_file, weights_file, tokenizer_file = (fetch_model_file(name, file) for file in _FILES)
+    config = files.read_object(config_file)
     expected = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
     for key, value in expected.items():
         if config.get(key, value) != value:
@@ -117,7 +117,7 @@ def load_bert(name: str) -> PretrainedBert:
     return PretrainedBert(shape, params, tokenizer)
 
 
-def _fetch(name: str, file: str) -> Path:
+def fetch_model_file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         if not (path := Path(name, file)).is_file():
             raise FactlinkError(f"{name}: has no {file}. It needs {', '.join(_FILES)}.")

@@ -51,13 +51,18 @@ def read_manifest(path: Path) -> tuple[Path, dict[str, Any]]:
             f"{path}: {cause}. Give a checkpoint folder, or the workdir of a run that has "
             "finished an epoch."
         )
-    manifest = files.fields(files.read_json(folder / MANIFEST), str(folder / MANIFEST), "the file")
+    manifest = files.read_object(folder / MANIFEST)
     if (version := manifest.pop("format_version", None)) != FORMAT_VERSION:
         raise FactlinkError(
             f"{path}: the checkpoint has format version {version}, and this factlink reads "
             f"version {FORMAT_VERSION}. Upgrade factlink."
         )
     return folder, manifest
+
+
+def describing_files(path: Path) -> dict[str, Path]:
+    """The JSON files of a checkpoint, by which a run that starts from it knows it again."""
+    return {file.name: file for file in sorted(read_manifest(path)[0].glob("*.json"))}
 
 
 def load_checkpoint(path: Path, model: str) -> Checkpoint:

@@ -35,11 +35,13 @@ def fetch_file(source: str, name: str, corpus: str) -> Path:
             urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
             files.replacing_path(path) as scratch,
             scratch.open("wb") as target,
-            tqdm.wrapattr(target, "write", total=response.length, disable=None) as counted,
+            tqdm.wrapattr(target, "write", total=_size(response), disable=None) as counted,
         ):
             shutil.copyfileobj(response, counted)
-            if response.length:  # What is left of Content-Length: `read` does not check it.
-                raise http.client.IncompleteRead(b"", response.length)
+            if response.headers.get_content_type() == "text/html":
+                raise ValueError("a web page came in its place")
+            if target.tell() < _size(response):  # `read` does not check this.
+                raise ValueError("it broke off")
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise FactlinkError(
             f"{url}: the download failed ({error}). Run the command again, or put the file at "
@@ -63,3 +65,7 @@ def fetch_archive(source: str, name: str, corpus: str) -> Path:
             ) from error
         archive.unlink()
     return folder
+
+
+def _size(response: http.client.HTTPResponse) -> int:
+    return int(response.headers.get("Content-Length", 0))

@@ -120,6 +120,10 @@ def read_json(path: Path) -> Any:
         raise FactlinkError(f"{path}: the file is damaged ({error}). Restore it.") from error
 
 
+def read_object(path: Path) -> dict[str, Any]:
+    return fields(read_json(path), str(path), "the file")
+
+
 def write_json(path: Path, value: object, *, indent: int | None = 1) -> None:
     with replacing_file(path) as stream:
         stream.write(json.dumps(value, ensure_ascii=False, indent=indent) + "\n")
@@ -164,6 +168,8 @@ def replacing_file(path: Path) -> Iterator[TextIO]:
 @contextlib.contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the name `path`, and its place, only once it is complete."""
+    if path.resolve() == Path.cwd():
+        raise FactlinkError(f"{path}: this is the current folder. Name a new folder inside it.")
     path = path.resolve()
     scratch, old = _scratch_name(path), _scratch_name(path)
     scratch.mkdir()

@@ -45,7 +45,7 @@ class KnowledgeBase:
                 f"{path}: not a built knowledge base. Make one with `factlink kb build`."
             )
         self.path = path
-        self.format_version = files.read_json(path / MANIFEST).get("format_version")
+        self.format_version = files.read_object(path / MANIFEST).get("format_version", 0)
         if self.format_version != FORMAT_VERSION:
             raise FactlinkError(
                 f"{path}: the knowledge base has format version {self.format_version}, and this "

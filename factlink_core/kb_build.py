@@ -39,22 +39,12 @@ def build_kb(
     """Streams JSON Lines sources into `output`, which is left as it was if anything fails."""
     _require_room(output, overwrite)
     with files.replacing_folder(output) as folder:
-        with contextlib.closing(sqlite3.connect(folder / kb.DATABASE)) as database:
-            database.executescript(_TABLES)
-            if relations and not list(_store(database, "relations", [relations])):
-                raise FactlinkError(f"{relations}: there is no relation in it. Add some.")
-            for entity in _store(database, "entities", sources):
-                database.executemany(
-                    "INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", _forms(entity)
-                )
-            if not database.execute("SELECT 1 FROM entities").fetchone():
-                names = ", ".join(map(files.label, sources))
-                raise FactlinkError(f"{names}: there is no entity in it. Add some.")
-            database.execute(
-                "CREATE INDEX forms_by_key ON forms (key, aliases DESC, length(entity), entity)"
-            )
-            database.commit()
-            _index_forms(database, folder / kb.INDEX)
+        try:
+            with contextlib.closing(sqlite3.connect(folder / kb.DATABASE)) as database:
+                _fill(database, sources, relations)
+                _index_forms(database, folder / kb.INDEX)
+        except (sqlite3.Error, ValueError) as error:  # tantivy raises ValueError.
+            raise FactlinkError(f"{output}: writing failed ({error}). Check the disk.") from error
         files.write_json(folder / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
     return kb.KnowledgeBase(output)
 
@@ -87,6 +77,19 @@ def _require_room(output: Path, overwrite: bool) -> None:
             f"{output}: a knowledge base is already there. "
             "Choose a new folder, or replace it with --overwrite."
         )
+
+
+def _fill(database: sqlite3.Connection, sources: Sequence[Path], relations: Path | None) -> None:
+    database.executescript(_TABLES)
+    if relations and not list(_store(database, "relations", [relations])):
+        raise FactlinkError(f"{relations}: there is no relation in it. Add some.")
+    for entity in _store(database, "entities", sources):
+        database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", _forms(entity))
+    if not database.execute("SELECT 1 FROM entities").fetchone():
+        names = ", ".join(map(files.label, sources))
+        raise FactlinkError(f"{names}: there is no entity in it. Add some.")
+    database.execute("CREATE INDEX by_key ON forms (key, aliases DESC, length(entity), entity)")
+    database.commit()
 
 
 def _store(database: sqlite3.Connection, table: str, sources: Sequence[Path]) -> Iterator[Entry]:

@@ -7,19 +7,21 @@ import unicodedata
 from collections.abc import Iterator
 
 import regex
-import sentencex
 
 from factlink_core.corpus import Span
+from factlink_core.sentences import split_sentences
 
 WINDOW = 128
 """The most words in a passage. Each punctuation mark counts as a word."""
 OVERLAP = 48
 """The words that two windows of one long sentence share."""
 
-_BLOCK, _LOOKAHEAD = 20_000, 2_000
-_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u00ad]*|[^\s\p{Cf}\p{Cc}]\p{M}*")
-_LINE_ENDS = regex.compile(r"[\r\n]\s*")
-_SILENT = regex.compile(r"[\u0300-\u036f\u00ad\s]")
+# A soft hyphen or a zero-width joiner stays inside its word. A footnote mark does not.
+_WORD = regex.compile(
+    r"[\p{L}\p{Nd}\p{Nl}][\p{L}\p{Nd}\p{Nl}\p{M}]*(?:\p{Cf}+[\p{L}\p{Nd}\p{M}]+)*"
+    r"|[^\s\p{Cf}\p{Cc}]\p{M}*"
+)
+_SILENT = regex.compile(r"[\u0300-\u036f\p{Cf}\s]")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
 
 
@@ -71,8 +73,7 @@ class Passage:
 
 def split_passages(text: str) -> Iterator[Passage]:
     """The sentences of a text, long ones as overlapping windows. Every word is in a passage."""
-    edges = itertools.chain([0], _sentence_breaks(text), [len(text)])
-    for sentence, (start, end) in enumerate(itertools.pairwise(edges)):
+    for sentence, (start, end) in enumerate(split_sentences(text)):
         matches = _WORD.finditer(text, start, end)
         window: list[regex.Match[str]] = []
         while fresh := list(itertools.islice(matches, WINDOW - len(window))):
@@ -80,26 +81,3 @@ def split_passages(text: str) -> Iterator[Passage]:
             words, spans = tuple(m[0] for m in window), tuple(m.span() for m in window)
             yield Passage(text, words, spans, sentence)
             window = window[-OVERLAP:]
-
-
-def _sentence_breaks(text: str) -> Iterator[int]:
-    """Splits a block at a time, since the splitter's time is quadratic in a paragraph's quotes."""
-    position = 0
-    while position < len(text):
-        block = _LINE_ENDS.sub(_plain_line_ends, text[position : position + _BLOCK])
-        sentences = sentencex.get_sentence_boundaries("en", block)
-        breaks = [position + sentence["start_index"] for sentence in sentences[1:]]
-        if position + _BLOCK >= len(text):
-            yield from breaks
-            return
-        # A break near the block's end was chosen without the text after it.
-        horizon = position + _BLOCK - _LOOKAHEAD
-        breaks = [place for place in breaks if place <= horizon]
-        yield from breaks
-        position = breaks[-1] if breaks else horizon
-
-
-def _plain_line_ends(match: regex.Match[str]) -> str:
-    """Of the same length: one line end as the splitter knows it, or two for a new paragraph."""
-    ends = len(regex.findall(r"\r\n?|\n", match[0]))
-    return ("\n" * min(ends, 2)).rjust(len(match[0]))

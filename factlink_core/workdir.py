@@ -24,7 +24,7 @@ def claim(
 
     `data` is the folder of the corpus, and `inputs` the files that shape the model.
     """
-    if workdir.exists() and not (workdir / RUN).exists() and not _is_unused(workdir):
+    if workdir.exists() and not recorded_data(workdir) and not _is_unused(workdir):
         raise FactlinkError(f"{workdir}: other files are already there. Choose a new --workdir.")
     workdir.mkdir(parents=True, exist_ok=True)
     values = dataclasses.asdict(config)
@@ -52,12 +52,15 @@ def has_started(workdir: Path) -> bool:
 
 def recorded_data(path: Path) -> Path | None:
     """The corpus that the run in this folder was trained on, or None if it is no workdir."""
-    return Path(files.read_json(path / RUN)["data"]) if (path / RUN).is_file() else None
+    match files.read_json(path / RUN) if (path / RUN).is_file() else None:
+        case {"config": dict(), "inputs": dict(), "data": str(data)}:
+            return Path(data)
+    return None
 
 
 def _is_unused(workdir: Path) -> bool:
     return workdir.is_dir() and all(
-        entry.name == _LOCK or entry.name.startswith(f".{RUN}") for entry in workdir.iterdir()
+        entry.name == _LOCK or entry.match(f".{RUN}.*.partial") for entry in workdir.iterdir()
     )
 
 

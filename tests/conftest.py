@@ -126,7 +126,7 @@ def command(capsys):
 
     def run(*words):
         try:
-            status = cli.run(arguments.main_parser().parse_args(list(map(str, words))))
+            status = cli.run(arguments.parse_command(list(map(str, words))))
         except SystemExit as exit_:
             status = exit_.code
         out, err = capsys.readouterr()

@@ -38,10 +38,9 @@ def _bed(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
     data = data_path(args.data or own_data, "bed")
     test = require_part(data, "test") if data.is_dir() else data
     gold = read_corpus(test)
-    if own_data and not (args.data and data.is_dir()):
-        kb: Path | None = Path(args.checkpoint, KB)
-    else:
-        kb = test.parent if find_part(test.parent, "entities") else None
+    kb = test.parent if find_part(test.parent, "entities") else None
+    if own_data and not (kb and args.data and data.is_dir()):
+        kb = Path(args.checkpoint, KB)
     extractor = factlink.load(args.checkpoint, args.kb or kb)
     predictor = extractor.predictor
     relations = predictor.kb.relations and predictor.kb.relations | predictor.trained.relations

@@ -7,7 +7,11 @@ import pytest
 from bed_jax.batches import Sentence
 from bed_jax.candidates import EVIDENCE, Candidates
 from bed_jax.config import BedConfig
-from bed_jax.examples import End, Example, Gold, blank_descriptions, draw, pad_targets
+from bed_jax.examples import End, Example, Gold, make_examples
+from bed_jax.sampling import blank_descriptions, draw
+from bed_jax.targets import pad_targets
+from bed_jax.trained import TrainedBed
+from factlink_core.corpus import Document, Triple
 from factlink_core.entries import Entry
 
 ENTITIES = tuple(Entry(f"e{i}", f"name {i}", "thing" if i % 4 else "") for i in range(20))
@@ -39,7 +43,7 @@ def test_an_added_gold_entity_has_a_wrong_candidates_place_and_evidence():
 
 @pytest.mark.parametrize(
     ("tail", "config"),
-    [(MISSING, BedConfig(add_gold=False)), (ENTITIES[1], BedConfig(hide_gold=0.999))],
+    [(MISSING, BedConfig(tie_mentions=True)), (ENTITIES[1], BedConfig(hide_gold=0.999))],
 )
 def test_a_triple_whose_entity_is_no_candidate_is_not_taught(tail, config):
     drawn, _ = draw(example(tail), config, np.random.default_rng(0))
@@ -71,3 +75,17 @@ def test_with_no_span_every_mention_of_the_entity_is_right(mention, right):
     targets = pad_targets([twice, empty], [np.zeros(3)] * 2, (3, 2, 4))
     assert targets.length.tolist() == [1, 0, -1]
     assert np.flatnonzero(targets.right[0, 0, 1]).tolist() == right
+
+
+def test_triples_go_to_their_sentences_and_the_rest_are_reported(bed_run, toy_kb, caplog):
+    triples = (
+        Triple("p0", "born", "t0", (0, 8), (21, 26)),
+        Triple("p3", "died", "t1"),
+        Triple("p0", "died", "t1", (0, 8), (45, 50)),
+        Triple("p3", "born", "t4", (28, 36), (45, 50)),
+    )
+    document = Document(0, "Ada Moss was born in Arden. Di Marsh died in Brill.", triples, "f:7")
+    with caplog.at_level("INFO", "bed_jax"):
+        examples = make_examples([document], TrainedBed.load(bed_run), toy_kb)
+    assert [[t.tail.entity.id for t in e.triples] for e in examples] == [["t0"], ["t1"]]
+    assert "2 training triples are left out" in caplog.text and "f:7" in caplog.text

@@ -11,10 +11,10 @@ from scipy.special import log_softmax, softmax
 from bed_jax.batches import EntityPacker, pad_rows, pad_sentences
 from bed_jax.decoder import NGramAttention
 from bed_jax.decoding import decode_greedily
-from bed_jax.examples import Targets
 from bed_jax.loss import sequence_loss
 from bed_jax.model import Bed, Logits
 from bed_jax.predictor import Predictor
+from bed_jax.targets import Targets
 from bed_jax.trained import TrainedBed
 from factlink.resources import PRESETS
 from factlink_core.corpus import Document

@@ -56,6 +56,14 @@ def test_the_three_nyt_formats_merge_a_pairs_lines(tmp_path, jsonl):
         assert summary(read_pairs(path)) == [("ada moss", "new york", ["/born", "/lived"])]
 
 
+def test_two_mentions_of_one_name_are_not_merged(jsonl):
+    lines = [
+        {"text": "<e1>Ada</e1> hired <e2>Bo</e2>, and Ada sued Bo", "relation": "hired"},
+        {"text": "Ada hired Bo, and <e1>Ada</e1> sued <e2>Bo</e2>", "relation": "sued"},
+    ]
+    assert [pair.relations for pair in read_pairs(jsonl("f", lines))] == [{"hired"}, {"sued"}]
+
+
 def test_a_corpus_gives_its_triples_and_the_other_pairs_as_na(jsonl):
     jsonl("entities.jsonl", [{"id": "n", "name": "NYC", "aliases": ["New York"]}])
     triple = {"head": "a", "relation": "left", "tail": "n", "head_span": [0, 8]}

@@ -155,6 +155,14 @@ def test_a_pipe_gives_json_lines_and_names_the_defaults():
     ]
 
 
+def test_a_folder_that_holds_the_redirected_output_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_text(BORN)
+    with (tmp_path / "out.jsonl").open("w") as output:
+        words = [sys.executable, "-m", "factlink", "extract", tmp_path]
+        result = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, check=False)
+    assert b"out.jsonl: it is both an input and the output" in result.stderr
+
+
 def test_help_starts_no_jax():
     code = "import sys, factlink.cli; sys.exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

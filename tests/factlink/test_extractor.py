@@ -73,9 +73,11 @@ def test_an_endless_input_streams(bundled, text):
     assert next(bundled.extract(itertools.repeat(text))).id == "1"
 
 
-def test_what_is_not_text_is_named(bundled):
+def test_what_comes_before_a_fault_is_not_lost(bundled):
+    found = bundled.extract([CURIE, None])
+    assert next(found).facts == {BORN}
     with pytest.raises(factlink.FactlinkError, match="text 2: it is a NoneType"):
-        list(bundled.extract([CURIE, None]))
+        next(found)
 
 
 def test_any_kb_works_and_its_relations_limit_the_output(jsonl, tmp_path):

@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from factlink_core.text import OVERLAP, WINDOW, name_key, split_passages, split_words
 
-PIECES = st.sampled_from(["Ab", "c", " ", ". ", "\n\n", "\r\n", "İ", "😀", "e\u0301", '"', "U.S. "])
+PIECES = st.sampled_from(
+    ["Ab", "c", " ", ". ", "\n\n", "\r\n", "İ", "😀", "e\u0301", '"', "U.S. ", "(", "D\u00a0. "]
+)
 
 
 def sentences(text):
@@ -45,11 +47,43 @@ def test_line_ends_do_not_change_the_sentences(end):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("İstanbul", "istanbul"), ("Krako\u0301w", "KRAKÓW"), ("Mr. Nobody", "mr  nobody")],
+    [
+        ("İstanbul", "istanbul"),
+        ("Krako\u0301w", "KRAKÓW"),
+        ("Mr. Nobody", "mr  nobody"),
+        ("War\u00adsa\u2060w", "warsaw"),
+    ],
 )
 def test_spellings_share_a_key(first, second):
     assert name_key(first) == name_key(second)
 
 
-def test_an_accent_stays_with_its_word():
-    assert split_words("Cafe\u0301, ok") == ["Cafe\u0301", ",", "ok"]
+def test_an_accent_stays_with_its_word_and_a_footnote_mark_does_not():
+    assert split_words("Cafe\u0301, ok¹") == ["Cafe\u0301", ",", "ok", "¹"]
+
+
+@pytest.mark.parametrize("around", ['"{}"', "({})", 'He is 6" tall. {} It is 5" wide.'])
+def test_quotes_and_brackets_do_not_merge_sentences(around):
+    found = sentences(
+        around.format("Ada was born in Arden. Bo was born in Brill. Cy died in Corby.")
+    )
+    assert "Bo was born in Brill." in found
+
+
+@pytest.mark.parametrize("bullet", ["", "- "])
+def test_lines_with_no_full_stop_are_sentences(bullet):
+    lines = [f"{bullet}Ada was born in Arden", f"{bullet}Bo was born in Brill"]
+    assert sentences("\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Panic! at the Disco was formed in Las Vegas.",
+        "Node.JS was made by Joyent.",
+        "Ada Moss was born in\nArden.",
+        "Ada Moss (b. 3 May 1920; pron. Mos) was born in Arden.",
+    ],
+)
+def test_a_sentence_stays_whole(sentence):
+    assert sentences(f"It rained. {sentence} It snowed.")[1] == sentence
