@@ -1,6 +1,7 @@
 """Every way in which a passage's words match a knowledge base's names, with the evidence."""
 
 import dataclasses
+import difflib
 import functools
 import math
 import unicodedata
@@ -137,10 +138,10 @@ class Matcher:
             by_id = sorted((len(form.entity), form.entity) for _, form in group)
             most_aliases = max((form.aliases for _, form in group), default=0)
             for rank, (score, form) in enumerate(group):
-                if form.entity in forms:
+                theirs = form.key.split()
+                if form.entity in forms or (kind == _BM25 and _conflict(words, theirs)):
                     continue
                 forms[form.entity] = form
-                theirs = form.key.split()
                 shared = len(set(words).intersection(theirs))
                 rows.append(
                     (
@@ -163,11 +164,32 @@ class Matcher:
                         exact,
                     )
                 )
-        return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact)
+        return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact) if rows else None
 
 
 def _log_rate(count: int, total: int) -> float:
     return math.log((count + 0.5) / (total + 2)) / 4
+
+
+def _conflict(ours: list[str], theirs: list[str]) -> bool:
+    """Whether each has a word that the other lacks, as "John Moss" and "John Lennon" have.
+
+    An initial, or another ending or spelling of a word, counts as that word.
+    """
+
+    def has_own_word(words: list[str], others: list[str]) -> bool:
+        own = set(words).difference(others, FUNCTION_WORDS)
+        rest = set(others).difference(words)
+        return any(not any(_alike(word, other) for other in rest) for word in own)
+
+    return has_own_word(ours, theirs) and has_own_word(theirs, ours)
+
+
+def _alike(first: str, second: str) -> bool:
+    if first.startswith(second) or second.startswith(first):
+        return True
+    is_long = min(len(first), len(second)) > 4 and first[0] == second[0]
+    return is_long and difflib.SequenceMatcher(None, first, second).ratio() >= 0.8
 
 
 def _singulars(key: str) -> list[str]:

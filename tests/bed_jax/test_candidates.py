@@ -38,6 +38,7 @@ def find(kb, text, lexicon=None, limit=64, repeats=True):
         ("from ISTANBUL", ("İstanbul", "ISTANBUL")),
         ("from I\u0307stanbul", ("İstanbul", "I\u0307stanbul")),
         ("two biological databases", ("biological database", "biological databases")),
+        ("as Alexandr Lyapunov showed", ("Aleksandr Lyapunov", "Alexandr Lyapunov")),
         ("as Lyapunov showed", ("Aleksandr Lyapunov", "Lyapunov")),
     ],
 )
@@ -45,8 +46,11 @@ def test_a_name_is_found_with_its_exact_mention(kb, text, expected):
     assert find(kb, text) == [expected]
 
 
-def test_a_text_with_no_name_has_no_candidate(kb):
-    assert find(kb, "nothing here") == []
+@pytest.mark.parametrize(
+    "text", ["nothing here", "as Aleksandr Pushkin wrote", "as Bo Lyapunov did"]
+)
+def test_a_text_with_no_name_or_with_a_lookalike_has_no_candidate(kb, text):
+    assert find(kb, text) == []
 
 
 def test_the_limit_keeps_the_best_and_repeats_can_be_left_out(kb):
