@@ -19,6 +19,6 @@ config = CapsNetConfig(
     absent_weight=1.0,
     markers=True,
     single_label=True,
-    window=56,
-    context=12,
+    window=36,
+    context=8,
 )
