@@ -73,7 +73,7 @@ class Matcher:
         phrases = dict(self._ngrams(passage, folded))
         for start, end in sorted(found):
             phrases[start, end] = " ".join(w for w in folded[start:end] if is_content(w))
-        hits = {m: h for m, key in phrases.items() if (h := self._hits(key, m in found))}
+        hits = {m: h for m, key in phrases.items() if key and (h := self._hits(key, m in found))}
         exact = [mention for mention, hit in hits.items() if hit.exact]
         present = set(folded) - FUNCTION_WORDS
 

@@ -134,10 +134,12 @@ def read_span(record: dict[str, Any], key: str, length: int, place: str) -> Span
     match record.get(key):
         case None:
             return None
-        case [int(start), int(end)] if 0 <= start < end <= length:
-            return start, end
+        case [int() | float() as start, int() | float() as end] if (
+            0 <= start < end <= length and start % 1 == end % 1 == 0
+        ):
+            return int(start), int(end)
         case other:
             raise FactlinkError(
                 f'{place}: "{key}" is {other!s:.40}, which does not fit a text of length {length}. '
-                "Write [start, end], counted from 0 with the end excluded."
+                "Write two whole numbers [start, end], from 0, with the end excluded."
             )

@@ -78,7 +78,8 @@ def parse_records(lines: Iterable[str], name: str) -> Iterator[tuple[str, dict[s
         except (ValueError, RecursionError) as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
             raise FactlinkError(
-                f"{place}: not valid JSON ({cause}). Write one whole JSON object on each line."
+                f"{place}: not valid JSON ({cause}). Write JSON Lines: one whole object on each "
+                "line, with no list around them and no comma between."
             ) from error
         yield place, fields(record, place, "the line")
 

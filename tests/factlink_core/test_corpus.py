@@ -31,6 +31,12 @@ def test_a_bad_line_is_named(jsonl, record, message):
         read_corpus(jsonl("c.jsonl", [{"text": "", "triples": []}, record]))
 
 
+def test_whole_numbers_with_a_point_are_offsets(jsonl):
+    record = {"text": "ab", "triples": [TRIPLE | {"head_span": [0.0, 2.0]}]}
+    (document,) = read_corpus(jsonl("c.jsonl", [record]))
+    assert document.text[slice(*document.triples[0].head_span)] == "ab"
+
+
 def test_unknown_ids_are_named(jsonl):
     documents = read_corpus(jsonl("c.jsonl", [{"text": "ab", "triples": [TRIPLE]}]))
     require_known(documents, {"a", "b"}, ())
