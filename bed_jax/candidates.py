@@ -11,15 +11,16 @@ from jaxtyping import Float, Int
 from bed_jax.matching import FEATURES, Matcher
 from bed_jax.mentions import FUNCTION_WORDS, Mention
 from bed_jax.ranker import Ranker
-from factlink_core.corpus import Document
 from factlink_core.entries import Entry
-from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage, fold, name_key, split_passages
+from factlink_core.text import Passage, fold, name_key
 
 EVIDENCE = (*FEATURES, "log_odds", "description_overlap")
 LOG_ODDS, DESCRIPTION_OVERLAP = len(FEATURES), len(FEATURES) + 1
-_RANKER_DOCUMENTS = 8000
+
+
+class NewEntity(Entry):
+    """A name of the text, taken as an entity that the knowledge base lacks."""
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -29,6 +30,10 @@ class Candidates:
     entities: tuple[Entry, ...]
     mentions: Int[np.ndarray, "candidate 2"]
     evidence: Float[np.ndarray, "candidate evidence"]
+
+    def subset(self, rows: Sequence[int]) -> "Candidates":
+        entities = tuple(self.entities[row] for row in rows)
+        return Candidates(entities, self.mentions[rows], self.evidence[rows])
 
 
 class CandidateFinder:
@@ -45,7 +50,7 @@ class CandidateFinder:
         places: dict[str, list[Mention]] = {}
         kept: list[int] = []
         for index in np.argsort(-log_odds, kind="stable").tolist():
-            entity, (start, end) = matches[index]
+            entity, (start, end), _ = matches[index]
             earlier = places.setdefault(entity, [])
             if not any(not self._repeats or (a < end and start < b) for a, b in earlier):
                 earlier.append((start, end))
@@ -53,8 +58,14 @@ class CandidateFinder:
                 if len(kept) == self._limit:
                     break
 
-        entities = tuple(self._entity(matches[index].entity) for index in kept)
-        mentions = [matches[index].mention for index in kept]
+        best = [matches[index] for index in kept]
+        entities = tuple(
+            NewEntity(id_, " ".join(passage.text(*mention).split()))
+            if is_new
+            else self._entity(id_)
+            for id_, mention, is_new in best
+        )
+        mentions = [match.mention for match in best]
         folded = [fold(word) for word in passage.words]
         present = set(folded) - FUNCTION_WORDS
         overlap = [
@@ -65,23 +76,6 @@ class CandidateFinder:
         return Candidates(
             entities, np.array(mentions, np.int16).reshape(-1, 2), evidence.astype(np.float16)
         )
-
-
-def learn_ranker(documents: Sequence[Document], matcher: Matcher, seed: int) -> Ranker:
-    """Fits the ranker to the matches of an even sample of the documents."""
-    blocks, gold = [], []
-    for document in documents[:: math.ceil(len(documents) / _RANKER_DOCUMENTS)]:
-        wanted = document.entities
-        for passage in split_passages(document.text):
-            matches, features = matcher(passage)
-            blocks.append(features)
-            gold += [match.entity in wanted for match in matches]
-    if not any(gold):
-        raise FactlinkError(
-            "No training text names an entity of its triples as the knowledge base does. "
-            "Check that the two belong together, and add the texts' names as aliases."
-        )
-    return Ranker.fit(np.concatenate(blocks), np.array(gold), seed)
 
 
 @functools.lru_cache(maxsize=1 << 16)

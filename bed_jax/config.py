@@ -4,10 +4,11 @@ import dataclasses
 from typing import Literal
 
 from factlink_core.config import TrainConfig, bounded
+from factlink_core.errors import FactlinkError
 
 ARCHITECTURE = (
-    *("embedding_width", "width", "entity_width", "sentence_layers", "ngram"),
-    *("subwords", "bidirectional", "tie_mentions"),
+    *("embedding_width", "width", "entity_width", "pair_width", "sentence_layers", "ngram"),
+    *("subwords", "bidirectional", "tie_mentions", "decision", "pretrained"),
 )
 """The values that a checkpoint's weights are bound to."""
 
@@ -15,6 +16,8 @@ ARCHITECTURE = (
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class BedConfig(TrainConfig):
     start_from: str = ""
+    vectors: str = ""
+    pretrained: str = ""
 
     # Candidates.
     mention_finder: Literal["capitals", "stanza"] = "capitals"
@@ -29,15 +32,31 @@ class BedConfig(TrainConfig):
     entity_tokens: int = bounded(32, 2, 1025)
     sentence_layers: int = bounded(1, 1)
     ngram: int = bounded(3, 1)
+    pair_width: int = bounded(192, 4)
 
     # Improvements.
     subwords: bool = False
     bidirectional: bool = False
     tie_mentions: bool = False
     tune_threshold: bool = False
+    decision: Literal["decoder", "pairs"] = "decoder"
 
     # Regularisation.
     dropout: float = bounded(0.1, 0, 1)
     token_dropout: float = bounded(0.0, 0, 1)
     blank_descriptions: float = bounded(0.0, 0, 1)
     hide_gold: float = bounded(0.0, 0, 1)
+
+    # For decision=pairs.
+    unlabelled_weight: float = bounded(1.0, 0)
+    swap_entities: float = bounded(0.0, 0, 1)
+    teacher: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.decision == "pairs" and not self.tie_mentions:
+            raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
+        if self.decision != "pairs" and (self.teacher or self.swap_entities):
+            raise FactlinkError("teacher and swap_entities need decision=pairs. Leave them out.")
+        if self.vectors and (self.pretrained or self.start_from):
+            raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")

@@ -1,6 +1,5 @@
 """Scoring a trained BED on a corpus, from raw text."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,7 +22,7 @@ def evaluate(
 
     def read() -> Iterator[tuple[Document, list[Reading]]]:
         for document in tqdm(gold, unit="text", leave=False, disable=None):
-            bare = dataclasses.replace(document, triples=())
+            bare = Document(document.id, document.text)
             readings = list(predictor.read(bare))
             reachable.append({e.id for r in readings for e in r.sentence.candidates.entities})
             yield bare, readings

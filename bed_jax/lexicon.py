@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Self
 
 from factlink_core.corpus import Document, Span
@@ -29,10 +29,12 @@ class Lexicon:
     """In how many of them it stands for an entity of each name."""
 
     @classmethod
-    def learn(cls, documents: Sequence[Document], kb: KnowledgeBase) -> Self:
+    def learn(cls, documents: Iterable[tuple[Document, KnowledgeBase]]) -> Self:
         seen: Counter[str] = Counter()
         links: Counter[tuple[str, str]] = Counter()
-        for document in documents:
+        kbs = {}
+        for document, kb in documents:
+            kbs[kb.path] = kb
             words = name_key(document.text).split()
             phrases = {
                 " ".join(words[start : start + length])
@@ -40,7 +42,7 @@ class Lexicon:
                 for start in range(len(words) - length + 1)
             }
             seen.update(phrases)
-            ends = {(kb[entity], span) for t in document.triples for entity, span in t.ends}
+            ends = {(kb[entity], span) for entity, span in document.ends}
             links.update(
                 {
                     (phrase, name_key(entity.name))
@@ -53,7 +55,11 @@ class Lexicon:
             if count >= _MIN_LINKED and seen[phrase] >= _MIN_SEEN:
                 linked[phrase][name] = count
         common = sorted(phrase for phrase, count in seen.items() if count >= _MIN_SEEN)
-        kept = (p for p in common if p in linked or " " not in p or kb.named(p, 1))
+        kept = (
+            p
+            for p in common
+            if p in linked or " " not in p or any(kb.named(p, 1) for kb in kbs.values())
+        )
         return cls({phrase: seen[phrase] for phrase in kept}, dict(linked))
 
 

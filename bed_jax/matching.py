@@ -5,7 +5,7 @@ import difflib
 import functools
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +35,13 @@ HOMONYMS = 64
 """The most entities taken for one name."""
 SIMILAR = 16
 """The most forms taken from BM25 for one mention."""
-_EXACT, _SINGULAR, _LEARNT, _BM25 = range(4)
+_EXACT, _SINGULAR, _LEARNT, _BM25, _NEW = range(5)
 
 
 class Match(NamedTuple):
     entity: str
     mention: Mention
+    is_new: bool
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -50,13 +51,23 @@ class _Hits:
     forms: tuple[Form, ...]
     features: Float[np.ndarray, "form feature"]
     exact: bool
+    new: Form | None
 
 
 class Matcher:
     """Looks up each n-gram among the names, and asks BM25 about each span of the finder."""
 
-    def __init__(self, kb: KnowledgeBase, lexicon: Lexicon, finder: MentionFinder) -> None:
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        lexicon: Lexicon,
+        finder: MentionFinder,
+        hidden: Set[str] = frozenset(),
+        adds_new: bool = False,
+    ) -> None:
+        """No `hidden` entity is found. With `adds_new`, each span also matches a new entity."""
         self._kb, self._lexicon, self._finder = kb, lexicon, finder
+        self._hidden, self._adds_new = hidden, adds_new
         self._hits = functools.lru_cache(maxsize=1 << 15)(self._look_up)
         self._continues = functools.lru_cache(maxsize=1 << 15)(kb.continues)
         self._openings = {
@@ -94,7 +105,7 @@ class Matcher:
             for form in hit.forms:
                 spelt = _spelt_out(form, passage, mention)
                 rest = [word for word in form.key.split() if word not in own]
-                matches.append(Match(form.entity, spelt or mention))
+                matches.append(Match(form.entity, spelt or mention, form is hit.new))
                 rows.append(
                     (
                         *in_passage,
@@ -127,10 +138,15 @@ class Matcher:
         if search:
             query = " ".join(word for word in key.split() if word not in FUNCTION_WORDS)
             scored.append((_BM25, self._kb.similar(query, SIMILAR)))
+        if self._hidden:
+            scored = [(k, [s for s in g if s[1].entity not in self._hidden]) for k, g in scored]
+        new = Form(new_id(key), key, key, True, 0) if search and self._adds_new else None
+        if new:
+            scored.append((_NEW, [(1.0, new)]))
         if not any(group for _, group in scored):
             return None
 
-        words, exact = key.split(), bool(named[0][1])
+        words, exact = key.split(), bool(scored[0][1])
         seen = self._lexicon.seen.get(key, 0)
         forms: dict[str, Form] = {}
         rows = []
@@ -164,7 +180,14 @@ class Matcher:
                         exact,
                     )
                 )
-        return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact) if rows else None
+        if not rows:
+            return None
+        return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact, new)
+
+
+def new_id(key: str) -> str:
+    """The id of a name that the knowledge base lacks. It depends on the name's key alone."""
+    return "new:" + key.replace(" ", "_")
 
 
 def _log_rate(count: int, total: int) -> float:

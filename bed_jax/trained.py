@@ -1,17 +1,22 @@
 """Everything that training learns, and its form as a checkpoint. None of it is an entity."""
 
 import dataclasses
+from collections.abc import Set
 from pathlib import Path
 from typing import Any, Self
 
+from bed_jax.bi_encoder import Pretrained
 from bed_jax.candidates import CandidateFinder
 from bed_jax.config import BedConfig
 from bed_jax.lexicon import Lexicon
 from bed_jax.matching import Matcher
 from bed_jax.mentions import make_finder
-from bed_jax.model import Bed
+from bed_jax.pairs.model import PairScorer
 from bed_jax.ranker import Ranker
+from bed_jax.sequence.model import Bed
+from factlink_core.bert import BertShape
 from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
+from factlink_core.entries import Entry
 from factlink_core.kb import KnowledgeBase
 from factlink_core.vocabulary import Vocabulary
 
@@ -22,20 +27,27 @@ MODEL = "bed"
 class TrainedBed:
     config: BedConfig
     vocabulary: Vocabulary
-    relations: dict[str, str]
-    """Each relation's id and name, in the order of the output layer."""
+    relations: dict[str, Entry]
+    """By id, in the order of the output layer."""
     lexicon: Lexicon
     ranker: Ranker
+    bert: Pretrained | None = None
     params: Any = None
     threshold: float = 0.0
 
     @property
-    def model(self) -> Bed:
-        return Bed(self.config, len(self.vocabulary), len(self.relations))
+    def model(self) -> Any:
+        kind = PairScorer if self.config.decision == "pairs" else Bed
+        return kind(self.config, len(self.vocabulary), len(self.relations), self.bert)
 
-    def candidate_finder(self, kb: KnowledgeBase) -> CandidateFinder:
-        config = self.config
-        matcher = Matcher(kb, self.lexicon, make_finder(config.mention_finder))
+    def finding_as(self, other: "TrainedBed") -> Self:
+        return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
+
+    def candidate_finder(
+        self, kb: KnowledgeBase, hidden: Set[str] = frozenset()
+    ) -> CandidateFinder:
+        config, finder = self.config, make_finder(self.config.mention_finder)
+        matcher = Matcher(kb, self.lexicon, finder, hidden, config.decision == "pairs")
         return CandidateFinder(
             kb, matcher, self.ranker, limit=config.candidates, repeats=config.tie_mentions
         )
@@ -45,7 +57,11 @@ class TrainedBed:
             model=MODEL,
             settings={
                 "config": dataclasses.asdict(self.config),
-                "labels": [{"id": id_, "name": name} for id_, name in self.relations.items()],
+                "labels": [
+                    {"id": r.id, "name": r.name, "description": r.description}
+                    for r in self.relations.values()
+                ],
+                "bert": self.bert and [dataclasses.asdict(self.bert.shape), *self.bert[1:]],
                 "threshold": self.threshold,
             },
             tables={
@@ -59,12 +75,14 @@ class TrainedBed:
     def load(cls, path: Path) -> Self:
         stored = load_checkpoint(path, MODEL)
         with reporting_damage(path):
+            bert = stored.settings["bert"]
             return cls(
                 config=BedConfig(**stored.settings["config"]),
                 vocabulary=Vocabulary.from_json(stored.tables["vocabulary"]),
-                relations={label["id"]: label["name"] for label in stored.settings["labels"]},
+                relations={label["id"]: Entry(**label) for label in stored.settings["labels"]},
                 lexicon=Lexicon(**stored.tables["lexicon"]),
                 ranker=Ranker(stored.arrays["ranker"]),
+                bert=bert and Pretrained(BertShape(**bert[0]), *bert[1:]),
                 params=stored.arrays["params"],
                 threshold=float(stored.settings["threshold"]),
             )

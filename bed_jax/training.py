@@ -1,36 +1,85 @@
-"""A training run of BED, from a data folder to a workdir."""
+"""A training run of BED, from data folders to a workdir."""
 
+import logging
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from bed_jax.config import BedConfig
+from bed_jax.pairs.task import PairTask
+from bed_jax.preparation import prepare
+from bed_jax.sequence.task import SequenceTask
+from bed_jax.sources import Source
 from bed_jax.task import BedTask
+from bed_jax.trained import TrainedBed
+from factlink_core.bert import fetch_model_file
 from factlink_core.checkpoint import describing_files
-from factlink_core.corpus import read_corpus, require_known
+from factlink_core.corpus import Document, read_corpus, require_known
 from factlink_core.data_folder import find_part, require_part
+from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
-from factlink_core.kb_build import build_kb
+from factlink_core.kb_build import build_kb, open_kb
 from factlink_core.trainer import train
 from factlink_core.workdir import claim, has_started
+
+logger = logging.getLogger(__name__)
 
 KB = "kb"
 """The folder of a workdir that holds the run's knowledge base."""
 
 
-def train_bed(config: BedConfig, data: Path, workdir: Path) -> None:
-    inputs = {part: require_part(data, part) for part in ("train", "dev", "entities")}
-    if relations := find_part(data, "relations"):
-        inputs["relations"] = relations
-    if config.start_from:
-        inputs |= describing_files(Path(config.start_from))
+def train_bed(config: BedConfig, data: Path, workdir: Path, more: Sequence[Path] = ()) -> None:
+    """`data` gives the dev split and the run's KB. The folders of `more` add training texts."""
+    inputs = _inputs(config, data, more)
 
-    def prepare() -> BedTask:
+    def task() -> BedTask:
         documents, dev = read_corpus(inputs["train"]), read_corpus(inputs["dev"])
         if has_started(workdir) and (workdir / KB).exists():
             kb = KnowledgeBase(workdir / KB)
         else:
+            relations = inputs.get("relations")
             kb = build_kb([inputs["entities"]], relations, workdir / KB, overwrite=True)
         require_known(documents + dev, kb, kb.relations)
-        return BedTask.prepare(config, kb, documents, dev)
+        sources = [Source(Counter(documents), kb)]
+        for folder in more:
+            kb = open_kb(folder) if find_part(folder, "entities") else kb
+            documents = read_corpus(require_part(folder, "train"))
+            require_known(documents, kb, kb.relations)
+            sources.append(Source(Counter(documents), kb))
+        return make_task(config, sources, dev)
 
     with claim(workdir, config, data, inputs):
-        train(prepare, config, workdir)
+        train(task, config, workdir)
+
+
+def make_task(config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]) -> BedTask:
+    logger.info("Finding candidates for %s texts.", f"{sum(len(s.documents) for s in sources):,}")
+    if config.decision == "decoder":
+        return SequenceTask(prepare(config, sources, None), sources, dev)
+    teacher = TrainedBed.load(Path(config.teacher)) if config.teacher else None
+    if teacher:
+        for key in ("decision", "candidates", "mention_finder"):
+            if (theirs := getattr(teacher.config, key)) != getattr(config, key):
+                raise FactlinkError(f"{config.teacher}: its {key} is {theirs}. Ours must match.")
+    sources = [source.hiding(config.hide_gold) for source in sources]
+    return PairTask(prepare(config, sources, teacher), sources, dev, teacher)
+
+
+def _inputs(config: BedConfig, data: Path, more: Sequence[Path]) -> dict[str, Path]:
+    """The files that shape the model."""
+    inputs = {part: require_part(data, part) for part in ("train", "dev", "entities")}
+    if relations := find_part(data, "relations"):
+        inputs["relations"] = relations
+    for number, folder in enumerate(more, 2):
+        inputs[f"train {number}"] = require_part(folder, "train")
+        for part in ("entities", "relations"):
+            if found := find_part(folder, part):
+                inputs[f"{part} {number}"] = found
+    for key in ("start_from", "teacher"):
+        if checkpoint := getattr(config, key):
+            inputs |= {f"{key} {n}": f for n, f in describing_files(Path(checkpoint)).items()}
+    if config.vectors:
+        inputs["vectors"] = Path(config.vectors)
+    if config.pretrained and not config.start_from:
+        inputs["tokenizer"] = fetch_model_file(config.pretrained, "tokenizer.json")
+    return inputs

@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.pairs import Pair
-from capsnet_jax.vectors import Vectors
 from factlink_core.batching import round_up
 from factlink_core.text import fold, split_words
+from factlink_core.vectors import Vectors
 from factlink_core.vocabulary import Vocabulary
 
 MAX_DISTANCE = 40

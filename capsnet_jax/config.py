@@ -44,6 +44,8 @@ class CapsNetConfig(TrainConfig):
     embedding_dropout: float = bounded(0.0, 0, 1)
     dropout: float = bounded(0.0, 0, 1)
     token_dropout: float = bounded(0.0, 0, 1)
+    offset_dropout: float = bounded(0.0, 0, 1)
+    vector_noise: float = bounded(0.0, 0)
     adversarial: float = bounded(0.0, 0)
     l2: float = bounded(0.0, 0)
 

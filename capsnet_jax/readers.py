@@ -20,7 +20,7 @@ from capsnet_jax.pairs import (
 )
 from capsnet_jax.semeval import LABEL
 from factlink_core import files
-from factlink_core.corpus import Span, parse_documents, read_span
+from factlink_core.corpus import Span, parse_documents
 from factlink_core.data_folder import find_part
 from factlink_core.entries import read_entries
 from factlink_core.errors import FactlinkError
@@ -97,7 +97,8 @@ def _corpus(records: list[tuple[str, dict[str, Any]]], path: Path) -> Iterator[P
     spanless = {e for d in documents for t in d.triples for e, span in t.ends if span is None}
     names = _names(path, spanless) if spanless else {}
     absent = []
-    for document, (place, record) in zip(documents, records, strict=True):
+    for document in documents:
+        place = document.place
         spans: dict[tuple[str, str], tuple[Span, Span]] = {}
         relations = defaultdict(set)
         for triple in document.triples:
@@ -114,7 +115,7 @@ def _corpus(records: list[tuple[str, dict[str, Any]]], path: Path) -> Iterator[P
                 spans.setdefault((triple.head, triple.tail), found)
             else:
                 absent.append(place)
-        places = dict(_mentions(record, len(document.text), place))
+        places = dict(document.mentions)
         places |= {e: s for both, at in spans.items() for e, s in zip(both, at, strict=True)}
         for head, tail in _neighbours(places):
             spans.setdefault((head, tail), (places[head], places[tail]))
@@ -133,14 +134,6 @@ def _neighbours(places: dict[str, Span]) -> Iterator[tuple[str, str]]:
             if places[second := ordered[other]][0] - places[first][1] > _NEARBY:
                 break
             yield from ((first, second), (second, first))
-
-
-def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:
-    listed = record.get("mentions")
-    for item in listed if isinstance(listed, list) else []:
-        mention = files.fields(item, place, "a mention")
-        if span := read_span(mention, "span", length, place):
-            yield files.string_field(mention, "entity", place), span
 
 
 def _names(corpus: Path, ids: set[str]) -> Mapping[str, list[str]]:

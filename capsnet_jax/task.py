@@ -18,10 +18,10 @@ from capsnet_jax.loss import sliding_margin_loss, softmax_loss
 from capsnet_jax.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
-from capsnet_jax.vectors import no_vectors, read_vectors, train_skipgram
 from factlink_core.bert import load_bert
 from factlink_core.checkpoint import Checkpoint
 from factlink_core.errors import FactlinkError
+from factlink_core.vectors import no_vectors, read_vectors, train_skipgram
 from factlink_core.vocabulary import UNK, Vocabulary
 
 _MOST_WORDS = 200_000
@@ -54,11 +54,15 @@ class CapsNetTask:
         self.buckets = [example.padded_length for example in self._examples]
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
-        size = self._config.batch_size
+        config, size = self._config, self._config.batch_size
         inputs = pad([self._examples[index] for index in indices], size)
         if isinstance(self._trained.reader, WordReader):
-            dropped = rng.random(inputs.ids.shape) < self._config.token_dropout
+            dropped = rng.random(inputs.ids.shape) < config.token_dropout
             inputs.ids[dropped], inputs.vectors[dropped] = UNK, 0
+            if config.vectors:
+                inputs.ids[rng.random(inputs.ids.shape) < config.offset_dropout] = UNK
+                noise = rng.standard_normal(inputs.vectors.shape, np.float32)
+                inputs.vectors[:] += config.vector_noise * noise
         return Batch(
             inputs, np.pad(self._labels[list(indices)], ((0, size - len(indices)), (0, 0)))
         )

@@ -10,9 +10,9 @@ from tokenizers import Tokenizer
 from capsnet_jax.batches import PieceReader, WordReader
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.model import CapsNet
-from capsnet_jax.vectors import Vectors
 from factlink_core.bert import BertShape
 from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
+from factlink_core.vectors import Vectors
 from factlink_core.vocabulary import Vocabulary
 
 MODEL = "capsnet"

@@ -20,7 +20,7 @@ config = CapsNetConfig(
     absent_weight=1.0,
     dropout=0.0,
     # Departures from the paper. Its skip-gram vectors need an extra, so they are set above.
-    epochs=4,  # The paper trains until convergence.
+    epochs=5,  # The paper trains until convergence.
     learning_rate=3e-3,  # The paper has 0.001. This is the peak of a falling schedule.
     l2=1e-6,  # The paper has 0.0001. Ours is added to a batch's mean loss.
     window=36,

@@ -20,16 +20,23 @@ __all__ = ["Document", "FactlinkError", "Triple", "load", "load_classifier"]
 
 
 def load(
-    checkpoint: str | os.PathLike[str] | None = None, kb: str | os.PathLike[str] | None = None
+    checkpoint: str | os.PathLike[str] | None = None,
+    kb: str | os.PathLike[str] | None = None,
+    *,
+    new_entities: bool = False,
+    new_relations: bool = False,
+    verifier: str | os.PathLike[str] | None = None,
 ) -> "Extractor":
     """Opens a BED checkpoint on a knowledge base. For either, the default is the bundled one.
 
     `checkpoint` is a checkpoint folder or a workdir. `kb` is a built folder, a JSON Lines source
-    or a data folder.
+    or a data folder. With `new_entities`, a name that the knowledge base lacks gets facts too,
+    under a `new:` id. With `new_relations`, its relations that the model never trained on are read
+    from their names and descriptions. `verifier` is an Att-CapNet checkpoint that must agree.
     """
     from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
 
-    return Extractor(checkpoint, kb)
+    return Extractor(checkpoint, kb, new_entities, new_relations, verifier)
 
 
 def load_classifier(checkpoint: str | os.PathLike[str]) -> "Classifier":

@@ -42,6 +42,9 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     add("--checkpoint", metavar="DIR|NAME", help="a checkpoint or a workdir (default: bundled)")
     add("--kb", metavar="PATH", help="a built knowledge base, or a JSON Lines source")
     add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
+    add("--new_entities", action="store_true", help="give facts of names that the KB lacks too")
+    add("--new_relations", action="store_true", help="use the KB's untrained relations too")
+    add("--verifier", metavar="DIR", help="an Att-CapNet checkpoint that must agree with each fact")
 
 
 def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
@@ -78,7 +81,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
     """Train a model, or resume its run."""
     add = parser.add_argument
     add("--config", required=True, metavar="FILE|NAME", help="a config file, or a preset's name")
-    add("--data", metavar="DIR|NAME", help="a folder, wiki-nre, geo-nre or nyt10 (default: sample)")
+    help_ = "a folder, wiki-nre, geo-nre or nyt10 (default: sample); for BED, it may be repeated"
+    add("--data", action="append", metavar="DIR|NAME", help=help_)
     add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>")
     _settings_flag(parser)
 

@@ -1,10 +1,12 @@
 """Extraction from Python."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink import resources
+from factlink.verifier import Verifier
 from factlink_core import files
 from factlink_core.corpus import Document
 from factlink_core.errors import FactlinkError
@@ -14,21 +16,34 @@ from factlink_core.kb_build import open_kb
 class Extractor:
     """A model on a knowledge base. `factlink.load` makes one."""
 
-    def __init__(self, checkpoint: resources.Location, kb: resources.Location) -> None:
+    def __init__(
+        self,
+        checkpoint: resources.Location,
+        kb: resources.Location,
+        new_entities: bool,
+        new_relations: bool,
+        verifier: resources.Location,
+    ) -> None:
         model, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
         trained = TrainedBed.load(model)
-        self.predictor = Predictor(trained, open_kb(source))
+        self.predictor = Predictor(
+            trained,
+            open_kb(source),
+            new_entities=new_entities,
+            new_relations=new_relations,
+            verify=Verifier(Path(verifier)) if verifier else None,
+        )
         if not self.predictor.relations:
             raise FactlinkError(
                 f"{source}: the model knows none of its relations, only such as "
                 f"{', '.join(list(trained.relations)[:3])}. Build the knowledge base with no "
-                "relations, or train a model on yours."
+                "relations, give --new_relations, or train a model on yours."
             )
 
     @property
     def relations(self) -> dict[str, str]:
         """The id and name of each relation that can come out."""
-        return dict(self.predictor.relations)
+        return {relation.id: relation.name for relation in self.predictor.relations}
 
     @property
     def threshold(self) -> float:

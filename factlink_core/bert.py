@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
@@ -55,15 +56,26 @@ class Bert(nn.Module):
     shape: BertShape
     dropout: float = 0.1
 
+    def setup(self) -> None:
+        self.word = self._table("word", self.shape.vocab_size)
+        self.position = self._table("position", self.shape.max_position_embeddings)
+        self.token_type = self._table("token_type", self.shape.type_vocab_size)
+
+    def _table(self, name: str, rows: int) -> Float[Array, "row hidden"]:
+        return self.param(name, nn.initializers.normal(0.02), (rows, self.shape.hidden_size))
+
     @nn.compact
     def __call__(
-        self, ids: Int[Array, "batch time"], mask: Bool[Array, "batch time"], training: bool = False
+        self,
+        ids: Int[Array, "batch time"],
+        mask: Bool[Array, "batch time"],
+        training: bool = False,
+        added: Float[Array, "batch time hidden"] | float = 0.0,
     ) -> Float[Array, "batch time hidden"]:
-        shape, init = self.shape, nn.initializers.normal(0.02)
-        words = self.param("word", init, (shape.vocab_size, shape.hidden_size))
-        positions = self.param("position", init, (shape.max_position_embeddings, shape.hidden_size))
-        segments = self.param("token_type", init, (shape.type_vocab_size, shape.hidden_size))
-        x = jnp.take(words, ids, axis=0) + positions[: ids.shape[1]] + segments[0]
+        """`added` joins the embeddings. Tokens past the last position share it."""
+        shape = self.shape
+        positions = jnp.take(self.position, jnp.arange(ids.shape[1]), axis=0, mode="clip")
+        x = jnp.take(self.word, ids, axis=0) + positions + self.token_type[0] + added
         x = nn.LayerNorm(shape.layer_norm_eps, name="norm")(x)
         x = nn.Dropout(self.dropout, deterministic=not training)(x)
         for number in range(shape.num_hidden_layers):
@@ -91,7 +103,8 @@ class _Layer(nn.Module):
         attended = jnp.einsum("bhqk,bkhd->bqhd", weights, v).reshape(x.shape)
         x += drop(nn.Dense(width, name="attended")(attended))
         x = nn.LayerNorm(shape.layer_norm_eps, name="attention_norm")(x)
-        hidden = nn.gelu(nn.Dense(shape.intermediate_size, name="expand")(x), approximate=False)
+        hidden = nn.Dense(shape.intermediate_size, name="expand")(x)
+        hidden *= 0.5 + 0.5 * jax.lax.erf(hidden / 2**0.5)  # GELU. Flax's goes by the slower erfc.
         x += drop(nn.Dense(width, name="contract")(hidden))
         return nn.LayerNorm(shape.layer_norm_eps, name="output_norm")(x).reshape(size, time, width)
 

@@ -49,6 +49,10 @@ class Document:
     id: str | int
     text: str
     triples: tuple[Triple, ...] = ()
+    mentions: tuple[tuple[str, Span], ...] = ()
+    """Where entities are named, with a fact or not."""
+    complete: bool = False
+    """Whether every fact of the corpus's relations is labelled: between the mentions, if any."""
     place: str = dataclasses.field(default="", compare=False, repr=False)
 
     @property
@@ -59,19 +63,32 @@ class Document:
     def entities(self) -> set[str]:
         return {entity for triple in self.triples for entity in (triple.head, triple.tail)}
 
+    @property
+    def ends(self) -> list[tuple[str, Span | None]]:
+        """Each entity of the triples and of the mentions, with its span."""
+        return [*(end for triple in self.triples for end in triple.ends), *self.mentions]
+
+    @property
+    def named(self) -> set[str]:
+        return {entity for entity, _ in self.ends}
+
     def to_dict(self) -> dict[str, Any]:
         """The document as a line of a corpus."""
-        return {"id": self.id, "text": self.text, "triples": [t.to_dict() for t in self.triples]}
+        line: dict[str, Any] = {"id": self.id, "text": self.text}
+        line["triples"] = [triple.to_dict() for triple in self.triples]
+        if self.mentions:
+            line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
+        return line | ({"complete": True} if self.complete else {})
 
 
 def parse_documents(
     records: Iterable[tuple[str, dict[str, Any]]], *, labelled: bool
 ) -> Iterator[Document]:
-    """Documents from JSON objects. Their triples are read only if `labelled`."""
+    """Documents from JSON objects. Their labels are read only if `labelled`."""
     for number, (place, record) in enumerate(records, 1):
         text = read_text(record, place)
-        triples = _triples(record, len(text), place) if labelled else ()
-        yield Document(read_id(record, number, place), text, triples, place)
+        labels = _labels(record, len(text), place) if labelled else {}
+        yield Document(read_id(record, number, place), text, place=place, **labels)
 
 
 def read_corpus(path: Path) -> list[Document]:
@@ -87,19 +104,34 @@ def require_known(
 ) -> None:
     """Refuses an id that is not known. With no `relations`, any relation is accepted."""
     for document in documents:
-        for triple in document.triples:
-            unknown = [("entity", id_, "entities") for id_, _ in triple.ends if id_ not in entities]
-            if relations and triple.relation not in relations:
-                unknown.append(("relation", triple.relation, "relations"))
-            for kind, id_, part in unknown:
-                raise FactlinkError(
-                    f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
-                    f"Add it to {part}.jsonl, or fix the line."
-                )
+        unknown = [("entity", e, "entities") for e, _ in document.ends if e not in entities]
+        used = (triple.relation for triple in document.triples)
+        unknown += [("relation", r, "relations") for r in used if relations and r not in relations]
+        for kind, id_, part in unknown:
+            raise FactlinkError(
+                f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
+                f"Add it to {part}.jsonl, or fix the line."
+            )
 
 
 def write_corpus(path: Path, documents: Iterable[Document]) -> None:
     files.write_records(path, (document.to_dict() for document in documents))
+
+
+def _labels(record: dict[str, Any], length: int, place: str) -> dict[str, Any]:
+    if (complete := record.get("complete") or False) not in (True, False):
+        raise FactlinkError(f'{place}: "complete" is {complete!r:.40}. Write true or false.')
+    mentions = tuple(_mentions(record, length, place))
+    return {"triples": _triples(record, length, place), "mentions": mentions, "complete": complete}
+
+
+def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:
+    if not isinstance(listed := record.get("mentions") or [], list):
+        raise FactlinkError(f'{place}: "mentions" is not a list. Write it as [{{...}}].')
+    for mention in (files.fields(item, place, "a mention") for item in listed):
+        if not (span := read_span(mention, "span", length, place)):
+            raise FactlinkError(f'{place}: a mention has no "span". Add it as [start, end].')
+        yield files.string_field(mention, "entity", place), span
 
 
 def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, ...]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, Self
 
 from factlink_core.corpus import Document, Fact
@@ -63,11 +63,8 @@ def score_facts(
 def best_threshold(gold: Sequence[Document], predicted: Sequence[Document]) -> tuple[float, Counts]:
     """The lowest score to keep for the highest F1, and the counts there."""
     hits: dict[float, list[bool]] = defaultdict(list)
-    for truth, guess in zip(gold, predicted, strict=True):
-        facts = truth.facts
-        rising = sorted(guess.triples, key=lambda triple: triple.score or 0.0)
-        for fact, score in {triple.fact: triple.score or 0.0 for triple in rising}.items():
-            hits[score].append(fact in facts)
+    for score, is_right in _outcomes(gold, predicted):
+        hits[score].append(is_right)
     counts = Counts(gold=sum(len(document.facts) for document in gold))
     best = 0.0, counts
     for score in sorted(hits, reverse=True):
@@ -77,6 +74,26 @@ def best_threshold(gold: Sequence[Document], predicted: Sequence[Document]) -> t
         if counts.f1 > best[1].f1:
             best = score, counts
     return best
+
+
+def calibration_error(gold: Sequence[Document], predicted: Sequence[Document]) -> float:
+    """The mean gap between score and precision, over ten bins of equal width, by their size."""
+    gaps, count = [0.0] * 10, 0
+    for score, is_right in _outcomes(gold, predicted):
+        gaps[min(int(10 * score), 9)] += score - is_right
+        count += 1
+    return sum(map(abs, gaps)) / max(1, count)
+
+
+def _outcomes(
+    gold: Sequence[Document], predicted: Sequence[Document]
+) -> Iterator[tuple[float, bool]]:
+    """Each predicted fact's highest score in its document, and whether it is right."""
+    for truth, guess in zip(gold, predicted, strict=True):
+        facts = truth.facts
+        rising = sorted(guess.triples, key=lambda triple: triple.score or 0.0)
+        for fact, score in {triple.fact: triple.score or 0.0 for triple in rising}.items():
+            yield score, fact in facts
 
 
 def _grouped(

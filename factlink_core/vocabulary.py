@@ -58,6 +58,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size()
 
+    def id_of(self, token: str) -> int | None:
+        return self._tokenizer.token_to_id(token)
+
     def encode(self, words: Iterable[str]) -> list[Token]:
         return [token for word in words for token in self.encode_word(word)]
 

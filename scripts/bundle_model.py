@@ -1,13 +1,14 @@
-"""Makes the bundled model from a finished run of `bed_small`.
+"""Rebuilds the bundled model. Run again, it resumes. It needs the extra `pretrained`.
 
-    python scripts/bundle_model.py runs/bed_small
+    python scripts/bundle_model.py DATA [WORKDIR]
 
-Wikipedia's labels are often true of the entities but not stated, so the run alone guesses from who
-is named. It goes on for one epoch with the bundled sample's plain sentences mixed in, most of them
-with other entities swapped in, for which only the wording gives the relation.
+DATA holds the folders `docred`, `wikidata` and `vectors` that the model card describes. A teacher
+on a pretrained encoder learns from all corpora at once. It then fills in the labels that they leave
+out, and the bundled model learns from the result.
 """
 
 import dataclasses
+import gc
 import logging
 import random
 import shutil
@@ -16,82 +17,128 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from twins import real_twins, written_twins
+
+from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
-from bed_jax.training import KB, train_bed
-from factlink.resources import MODEL, SAMPLE
+from bed_jax.training import train_bed
+from factlink.resources import MODEL, PRESETS, SAMPLE
 from factlink_core import files
 from factlink_core.allocator import keep_freed_memory
 from factlink_core.checkpoint import save_checkpoint
-from factlink_core.corpus import Document, Span, Triple, read_corpus, write_corpus
+from factlink_core.config import load_preset, with_settings
+from factlink_core.corpus import Document, read_corpus, write_corpus
 from factlink_core.data_folder import require_part
+from factlink_core.entries import read_entries
 from factlink_core.kb import KnowledgeBase
-from factlink_core.workdir import recorded_data
+from factlink_core.kb_build import open_kb
+from factlink_core.text import name_key
 
-EVERY_NTH_TEXT, PLAIN_COPIES, SWAPPED_COPIES = 4, 3, 8
+TEACHER = "epochs=1", "unlabelled_weight=0.15", "dropout=0", "token_dropout=0.02"
+STUDENT = "epochs=4", "swap_entities=0.2", "dropout=0.1"
 
-Pools = dict[tuple[str, int], list[str]]
-"""The entities that are the head (0) or the tail (1) of each relation."""
-
-
-def pools_of(documents: Iterable[Document]) -> Pools:
-    pools = defaultdict(list)
-    for triple in (triple for document in documents for triple in document.triples):
-        for side, (entity, _) in enumerate(triple.ends):
-            pools[triple.relation, side].append(entity)
-    return pools
+Corpora = dict[str, tuple[Path | None, list[Document]]]
+"""Each folder's knowledge base, or None for that of the folder before, and its training texts."""
 
 
-def swapped(document: Document, pools: Pools, kb: KnowledgeBase, rng: random.Random) -> Document:
-    """The document with each entity replaced by another that has the same role somewhere."""
-    new: dict[str, str] = {}
-    places: dict[Span, str] = {}
-    for triple in document.triples:
-        for side, (entity, span) in enumerate(triple.ends):
-            if entity not in new:
-                options = rng.choices(pools[triple.relation, side], k=20)
-                new[entity] = next((e for e in options if e not in new.values()), entity)
-            if span:
-                places[span] = new[entity]
-    text, end, moved = "", 0, dict[Span | None, Span]()
-    for span, entity in sorted(places.items()):
-        text += document.text[end : span[0]] + (name := kb[entity].name)
-        moved[span], end = (len(text) - len(name), len(text)), span[1]
-    triples = tuple(
-        Triple(new[t.head], t.relation, new[t.tail], moved[t.head_span], moved[t.tail_span])
-        for t in document.triples
-    )
-    return Document(document.id, text + document.text[end:], triples)
+def corpora(data: Path, described: Path) -> dict[str, Corpora]:
+    """What the teacher and the student train on. A text that is repeated weighs more."""
+    docred, wikidata, rng = data / "docred", data / "wikidata", random.Random(0)
+    complete = [dataclasses.replace(d, complete=True) for d in _read(docred, "train")]
+    partial, aligned = _read(docred, "train_partial"), _read(wikidata, "train")
+    extra, sample = _read(wikidata, "extra_train"), _read(SAMPLE, "train")
+    bare = [Document(document.id, document.text) for document in (complete + partial)[::3]]
+    complete, partial = ([d for d in part if len(d.named) > 1] for part in (complete, partial))
+    with_facts, without = ([d for d in partial if bool(d.triples) == b] for b in (True, False))
+
+    docred_kb, wikidata_kb = open_kb(docred), open_kb(wikidata)
+    _write_described(docred, wikidata_kb, described)
+    docred_twins = list(written_twins(complete + partial, docred_kb, 20, rng))
+    twins = [*written_twins(aligned + extra, wikidata_kb, 50, rng), *real_twins(aligned[::3], rng)]
+    return {
+        "teacher": {
+            "docred": (docred, 3 * complete + 2 * with_facts + without[::2]),
+            "docred_twins": (None, docred_twins[::4]),
+            "docred_described": (described, 3 * complete),
+            "aligned": (wikidata, _at_most(650, aligned, rng)),
+            "extra": (None, _at_most(220, extra, rng)),
+            "twins": (None, twins[::4]),
+        },
+        "student": {
+            "docred": (docred, 3 * complete + partial + with_facts),
+            "docred_twins": (None, docred_twins),
+            "docred_described": (described, complete),
+            "sample": (SAMPLE, sample),
+            "aligned": (wikidata, aligned),
+            "extra": (None, extra),
+            "twins": (None, twins),
+            "unlabelled": (None, bare),
+        },
+    }
 
 
-def main(run: Path) -> None:
-    data = recorded_data(run) or sys.exit(f"{run}: not a workdir.")
-    mixed, workdir = (run.with_name(f"{run.name}_{end}") for end in ("mixed", "bundled"))
-    real, sample = read_corpus(require_part(data, "train")), read_corpus(SAMPLE / "train.jsonl")
-    kb, rng = KnowledgeBase(run / KB), random.Random(0)
-    copies = [
-        swapped(document, pools, kb, rng)
-        for pools in (pools_of(real), pools_of(sample))
-        for document in sample * SWAPPED_COPIES
-    ]
-    write_corpus(mixed / "train.jsonl", real[::EVERY_NTH_TEXT] + sample * PLAIN_COPIES + copies)
-    for source in (require_part(data, part) for part in ("dev", "entities", "relations")):
-        shutil.copyfile(source, mixed / source.name)
+def write_folders(parent: Path, own: Corpora) -> None:
+    for number, (name, (kb, documents)) in enumerate(own.items()):
+        folder = parent / f"{number}_{name}"
+        write_corpus(folder / "train.jsonl", documents)
+        for part in ("entities", "relations", *(["dev"] if number == 0 else [])) if kb else ():
+            shutil.copy(require_part(kb or folder, part), folder)
 
-    config = TrainedBed.load(run).config
-    config = dataclasses.replace(config, start_from=str(run), epochs=1, learning_rate=8e-4)
-    train_bed(config, mixed, workdir)
+
+def train(preset: str, settings: Iterable[str], data: Path, workdir: Path) -> None:
+    config = with_settings(load_preset(PRESETS / f"{preset}.py"), settings)
+    assert isinstance(config, BedConfig)
+    first, *more = sorted(data.iterdir())
+    train_bed(config, first, workdir, more)
+
+
+def main(data: Path, workdir: Path = Path("runs/bundled")) -> None:
+    folders, teacher, student = workdir / "data", workdir / "teacher", workdir / "student"
+    if not folders.exists():
+        with files.replacing_folder(folders) as scratch:
+            for name, own in corpora(data, scratch / "described").items():
+                write_folders(scratch / name, own)
+    train("bed_base", TEACHER, folders / "teacher", teacher)
+    vectors = data / "vectors" / "glove.6B.50d.txt.gz"
+    settings = *STUDENT, f"teacher={teacher}", f"vectors={vectors}"
+    train("bed_pairs", settings, folders / "student", student)
 
     # The package should hold no path of the machine that trained it.
-    config = dataclasses.replace(config, start_from=run.name)
-    trained = dataclasses.replace(TrainedBed.load(workdir), config=config)
+    trained = TrainedBed.load(student)
+    config = dataclasses.replace(trained.config, teacher=teacher.name, vectors=vectors.name)
     with files.replacing_folder(MODEL) as folder:
-        save_checkpoint(folder, trained.to_checkpoint())
+        save_checkpoint(folder, dataclasses.replace(trained, config=config).to_checkpoint())
+
+
+def _read(folder: Path, part: str) -> list[Document]:
+    return read_corpus(require_part(folder, part))
+
+
+def _at_most(count: int, documents: list[Document], rng: random.Random) -> list[Document]:
+    """A sample of up to `count` texts for each relation that comes first in one."""
+    groups = defaultdict(list)
+    for document in documents:
+        groups[document.triples[0].relation].append(document)
+    return [d for group in groups.values() for d in rng.sample(group, min(count, len(group)))]
+
+
+def _write_described(docred: Path, wikidata: KnowledgeBase, folder: Path) -> None:
+    """DocRED's entities with their namesakes' descriptions, so that these tell no corpus apart."""
+    entities = []
+    for _, entity in read_entries(require_part(docred, "entities")):
+        namesakes = wikidata.named(name_key(entity.name), 1)
+        description = wikidata[namesakes[0].entity].description if namesakes else ""
+        entities.append(dataclasses.asdict(entity) | {"description": description})
+    files.write_records(folder / "entities.jsonl", entities)
+    shutil.copy(require_part(docred, "relations"), folder)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     keep_freed_memory()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("factlink_core").setLevel(logging.INFO)
-    main(Path(sys.argv[1]))
+    gc.set_threshold(100_000)
+    logging.basicConfig(format="%(message)s", force=True)
+    for package in ("factlink_core", "bed_jax"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    main(*map(Path, sys.argv[1:]))

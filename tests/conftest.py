@@ -107,6 +107,19 @@ def bed_run(tmp_path_factory, toy_data, improved):
 
 
 @pytest.fixture(scope="session")
+def by_pairs(improved):
+    sizes = {"pair_width": 16, "train_candidates": 4, "candidates": 12}
+    return dataclasses.replace(improved, decision="pairs", swap_entities=0.2, **sizes)
+
+
+@pytest.fixture(scope="session")
+def pairs_run(tmp_path_factory, toy_data, by_pairs):
+    workdir = tmp_path_factory.mktemp("pairs_run")
+    train_bed(by_pairs, toy_data, workdir)
+    return workdir
+
+
+@pytest.fixture(scope="session")
 def capsnet():
     return CapsNetConfig(
         epochs=6, batch_size=32, learning_rate=0.01, word_width=12, width=32, capsule_init=0.1

@@ -12,6 +12,7 @@ from capsnet_jax.datasets import require_split
 from capsnet_jax.evaluation import report
 from capsnet_jax.readers import read_pairs
 from factlink import resources
+from factlink.commands.extract import load_extractor
 from factlink.corpora import data_path
 from factlink.writers import print_report
 from factlink_core.checkpoint import read_manifest
@@ -41,7 +42,7 @@ def _bed(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
     kb = test.parent if find_part(test.parent, "entities") else None
     if own_data and not (kb and args.data and data.is_dir()):
         kb = Path(args.checkpoint, KB)
-    extractor = factlink.load(args.checkpoint, args.kb or kb)
+    extractor = load_extractor(args, args.kb or kb)
     predictor = extractor.predictor
     relations = predictor.kb.relations and predictor.kb.relations | predictor.trained.relations
     require_known(gold, predictor.kb, relations)
@@ -55,8 +56,8 @@ def _bed(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
 
 
 def _capsnet(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
-    for flag in ("kb", "train", "min_score"):
-        if getattr(args, flag) is not None:
+    for flag in ("kb", "train", "min_score", "new_entities", "new_relations", "verifier"):
+        if (value := getattr(args, flag)) is not None and value is not False:
             raise FactlinkError(f"--{flag} is for BED, and this is Att-CapNet. Leave it out.")
     data = data_path(args.data or own_data, "capsnet")
     pairs = read_pairs(require_split(data, "test") if data.is_dir() else data)

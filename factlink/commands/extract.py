@@ -6,11 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import factlink
-from factlink import inputs, writers
+from factlink import inputs, resources, writers
+from factlink.extractor import Extractor
 from factlink_core.corpus import Document
 
 logger = logging.getLogger(__name__)
+
+
+def load_extractor(args: argparse.Namespace, kb: resources.Location) -> Extractor:
+    return Extractor(args.checkpoint, kb, args.new_entities, args.new_relations, args.verifier)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -24,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     sources = [*paths, Path(args.kb)] if args.kb else paths
     with writers.open_output(args.output, sources) as stream:
-        extractor = factlink.load(args.checkpoint, args.kb)
+        extractor = load_extractor(args, args.kb)
         found = extractor.extract(inputs.read_documents(paths, args.text), args.min_score)
         is_table = args.format == "table" if args.format else stream.isatty()
         (writers.write_facts if is_table else writers.write_jsonl)(counted(found), stream)

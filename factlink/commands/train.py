@@ -17,10 +17,14 @@ def run(args: argparse.Namespace) -> None:
     preset = resources.preset_path(args.config)
     config = with_settings(load_preset(preset), args.set)
     workdir = args.workdir or Path("runs", preset.stem)
+    data, *more = args.data or [None]
     match config:
         case BedConfig():
-            train_bed(config, data_path(args.data, "bed"), workdir)
+            first, *rest = (data_path(given, "bed") for given in (data, *more))
+            train_bed(config, first, workdir, rest)
+        case CapsNetConfig() if more:
+            raise FactlinkError("Att-CapNet trains on one corpus. Give --data once.")
         case CapsNetConfig():
-            train_capsnet(config, data_path(args.data, "capsnet"), workdir)
+            train_capsnet(config, data_path(data, "capsnet"), workdir)
         case _:
             raise FactlinkError(f"{preset}: make its `config` a BedConfig or a CapsNetConfig.")

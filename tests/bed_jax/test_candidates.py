@@ -61,7 +61,7 @@ def test_the_limit_keeps_the_best_and_repeats_can_be_left_out(kb):
 
 def test_a_learnt_phrase_carries_over_to_other_ids(kb, jsonl):
     triple = Triple("id3", "plays", "id4", (0, 8), (14, 24))
-    lexicon = Lexicon.learn([Document(0, "Lyapunov is a sax player", (triple,))] * 8, kb)
+    lexicon = Lexicon.learn([(Document(0, "Lyapunov is a sax player", (triple,)), kb)] * 8)
     assert "id4" not in str(dataclasses.asdict(lexicon))
     other = open_kb(jsonl("other.jsonl", [{"id": "x", "name": "Saxophone"}]))
     assert find(other, "a sax player", lexicon) == [("Saxophone", "sax player")]

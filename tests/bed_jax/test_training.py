@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+from collections import Counter
 
 import jax
 import numpy as np
@@ -8,9 +9,9 @@ import pytest
 
 from bed_jax.evaluation import evaluate
 from bed_jax.predictor import Predictor
-from bed_jax.task import BedTask
+from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
-from bed_jax.training import train_bed
+from bed_jax.training import make_task, train_bed
 from factlink_core.corpus import read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
 
@@ -18,6 +19,10 @@ from factlink_core.errors import FactlinkError
 def scores(workdir, kb, corpus):
     trained = TrainedBed.load(workdir)
     return evaluate(Predictor(trained, kb), read_corpus(corpus), None, trained.threshold)
+
+
+def prepare(config, kb, train):
+    return make_task(config, [Source(Counter(train), kb)], train[:2])
 
 
 def test_the_saved_model_has_the_dev_score_of_its_run(bed_run, toy_data, toy_kb):
@@ -50,16 +55,18 @@ def test_a_corpus_without_spans_trains_and_gives_spans(tmp_path, improved, toy_d
 def test_a_run_can_start_from_a_checkpoint_of_its_shape(bed_run, improved, toy_data, toy_kb):
     config = dataclasses.replace(improved, start_from=str(bed_run))
     train = read_corpus(toy_data / "dev.jsonl")
-    started = BedTask.prepare(config, toy_kb, train, train[:2]).init(jax.random.key(0))
+    started = prepare(config, toy_kb, train).init(jax.random.key(0))
     jax.tree.map(np.testing.assert_array_equal, started, TrainedBed.load(bed_run).params)
     with pytest.raises(FactlinkError, match="its width is 32"):
-        BedTask.prepare(dataclasses.replace(config, width=8), toy_kb, train, train)
+        prepare(dataclasses.replace(config, width=8), toy_kb, train)
 
 
-def test_preparing_twice_gives_the_same_batches(improved, toy_data, toy_kb):
+@pytest.mark.parametrize("changes", [{}, {"decision": "pairs", "swap_entities": 0.5}])
+def test_preparing_twice_gives_the_same_batches(improved, toy_data, toy_kb, changes):
+    improved = dataclasses.replace(improved, **changes)
     config = dataclasses.replace(improved, token_dropout=0.2, blank_descriptions=0.3, hide_gold=0.2)
     train = read_corpus(toy_data / "train.jsonl")
-    tasks = (BedTask.prepare(config, toy_kb, train, train[:2]) for _ in range(2))
+    tasks = (prepare(config, toy_kb, train) for _ in range(2))
     first, second = (task.batch(range(16), np.random.default_rng(0)) for task in tasks)
     jax.tree.map(np.testing.assert_array_equal, first, second)
 

@@ -3,8 +3,8 @@ import pytest
 from capsnet_jax.datasets import fetch_nyt10, read_splits
 from capsnet_jax.pairs import parse_marked
 from capsnet_jax.readers import read_pairs
-from capsnet_jax.vectors import read_vectors, train_skipgram
 from factlink_core.errors import FactlinkError
+from factlink_core.vectors import read_vectors, train_skipgram
 
 TEXT = "ada moss left new york"
 

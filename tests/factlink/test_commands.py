@@ -61,6 +61,18 @@ def test_a_folder_is_read_by_name_and_a_table_holds_no_control_characters(
     assert "c.pdf" in result.err
 
 
+def test_the_verifier_drops_what_it_does_not_find(command, pairs_run, capsnet_run, toy_data):
+    words = "extract", f"--text=It rained. {BORN}", f"--checkpoint={pairs_run}", f"--kb={toy_data}"
+    proposed, verified = (
+        {
+            (t["head"], t["relation"], t["tail"])
+            for t in lines(command(*words, *flags))[0]["triples"]
+        }
+        for flags in (["--min_score=0"], ["--min_score=0", f"--verifier={capsnet_run}"])
+    )
+    assert proposed > verified == {("p0", "born", "t0")}
+
+
 def test_kb_build_info_and_search(command, toy_data, tmp_path):
     built = command(
         "kb",
@@ -99,6 +111,9 @@ def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):
         ("extract --text=a --checkpoint=nowhere", "nowhere: does not exist"),
         ("extract --text=a --checkpoint={capsnet}", 'of the model "capsnet"'),
         ("extract --text=a --min_score=7", "7 is not a number from 0 to 1"),
+        ("extract --text=a --checkpoint={bed} --new_entities", "the preset bed_pairs"),
+        ("extract --text=a --verifier={bed}", 'of the model "bed"'),
+        ("train --config=capsnet_nyt --data={data} --data={data}", "Give --data once"),
         ("extract --txt=a", "unrecognized arguments: --txt=a"),
         (
             "extract bad.jsonl --checkpoint={bed} --kb={data} --output=kept",
@@ -110,7 +125,7 @@ def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):
             "classify marks.txt --checkpoint={capsnet} --output=kept",
             "marks.txt:2: <e2> is not closed",
         ),
-        ("train --config=nowhere", "The presets: bed_small"),
+        ("train --config=nowhere", "The presets: bed_base, bed_pairs"),
         ("train --config=bed_wiki --data=nowhere", "nowhere: there is no such file or folder"),
         ("train --config=bed_wiki --data=.", "has no train.jsonl"),
         ("eval --checkpoint={bed} --data={sample}/test.jsonl", 'test.jsonl:1: entity "Q'),
@@ -196,7 +211,7 @@ def test_each_preset_trains_and_evaluates_through_the_scripts(preset, tmp_path, 
     changes = [
         "--set",
         "epochs=2",
-        *([f"--set=pretrained={tiny_bert}"] if "bert" in preset else []),
+        *([f"--set=pretrained={tiny_bert}"] if "bert" in preset or "base" in preset else []),
     ]
     assert (
         "the bundled sample" in script("train.py", f"--config=configs/{preset}.py", *changes).stderr

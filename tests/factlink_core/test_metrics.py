@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factlink_core.corpus import Document, Triple
-from factlink_core.metrics import Counts, best_threshold, score_facts
+from factlink_core.metrics import Counts, best_threshold, calibration_error, score_facts
 from factlink_core.scoring import look_up
 
 
@@ -35,3 +35,11 @@ def test_look_up_repeats_facts_whose_entities_are_both_named(toy_kb):
     known = {("p0", "born", "t0"), ("p0", "died", "t1")}
     found = look_up(known, ["ADA MOSS left Arden.", "Ada left Brill."], toy_kb)
     assert list(found) == [{("p0", "born", "t0")}, set()]
+
+
+def test_the_calibration_error_weighs_each_bins_gap_by_its_size():
+    guesses = tuple(
+        Triple("a", "r", tail, score=s) for tail, s in zip("bcd", (0.9, 1.0, 0.2), strict=True)
+    )
+    gold = [Document(0, "", guesses[:1])]
+    assert calibration_error(gold, [Document(0, "", guesses)]) == pytest.approx((0.9 + 0.2) / 3)

@@ -36,8 +36,11 @@ def no_vectors(width: int) -> Vectors:
     return Vectors([""], np.zeros((1, width), np.float32))
 
 
-def read_vectors(path: Path, width: int) -> Vectors:
-    """A word and its numbers on each line. Of words that fold alike, the first is kept."""
+def read_vectors(path: Path, width: int = 0) -> Vectors:
+    """A word and its numbers on each line. Of words that fold alike, the first is kept.
+
+    With no `width`, the first line tells it.
+    """
     rows: dict[str, np.ndarray] = {}
     for number, line in enumerate(files.read_lines(path), 1):
         columns = line.strip(" \t\r\n").replace("\t", " ").split(" ")
@@ -45,6 +48,7 @@ def read_vectors(path: Path, width: int) -> Vectors:
         if columns == [""] or is_header:
             continue
         place, found = f"{files.label(path)}:{number}", len(columns) - 1
+        width = width or max(found, 1)
         # Some of GloVe's words hold a space, so only the first line can be too long.
         if found < width or (found > width and not rows):
             raise FactlinkError(

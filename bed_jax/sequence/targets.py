@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from bed_jax.candidates import Candidates
-from bed_jax.examples import End, Example
+from bed_jax.sequence.examples import End, Example
 
 
 class Targets(NamedTuple):

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from bed_jax.batches import Sentences
-from bed_jax.model import Bed, pick
+from bed_jax.bi_encoder import pick
+from bed_jax.sequence.model import Bed
 
 
 class Decoded(NamedTuple):

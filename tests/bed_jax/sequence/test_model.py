@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax, softmax
 
 from bed_jax.batches import EntityPacker, pad_rows, pad_sentences
-from bed_jax.decoder import NGramAttention
-from bed_jax.decoding import decode_greedily
-from bed_jax.loss import sequence_loss
-from bed_jax.model import Bed, Logits
 from bed_jax.predictor import Predictor
-from bed_jax.targets import Targets
+from bed_jax.sequence.decoder import NGramAttention
+from bed_jax.sequence.decoding import decode_greedily
+from bed_jax.sequence.loss import sequence_loss
+from bed_jax.sequence.model import Bed, Logits
+from bed_jax.sequence.targets import Targets
 from bed_jax.trained import TrainedBed
 from factlink.resources import PRESETS
 from factlink_core.corpus import Document
@@ -38,7 +38,7 @@ def forced(predictor, sentences, packed, triples):
     triples = np.repeat(np.array(triples)[None], len(sentences.tokens), axis=0)
     apply = jax.jit(predictor.trained.model.apply)
     logits = apply(
-        {"params": predictor.params}, sentences, packed, triples[..., ::2], triples[..., 1]
+        {"params": predictor.trained.params}, sentences, packed, triples[..., ::2], triples[..., 1]
     )
     return Logits(*(np.asarray(part[0]) for part in logits))
 
@@ -61,9 +61,9 @@ def test_a_candidates_place_does_not_matter(predictor):
 
 def test_the_greedy_loop_agrees_with_teacher_forcing(predictor):
     model, (sentences, packed) = predictor.trained.model, inputs(predictor, (1, 12, 3))
-    h_e = model.apply({"params": predictor.params}, packed, 3, method=Bed.encode_entities)
+    h_e = model.apply({"params": predictor.trained.params}, packed, 3, method=Bed.encode_entities)
     decode = jax.jit(functools.partial(decode_greedily, model, 5))
-    decoded = decode(predictor.params, sentences, h_e[sentences.entity], sentences.entity)
+    decoded = decode(predictor.trained.params, sentences, h_e[sentences.entity], sentences.entity)
     assert decoded.written[0] == 2
     triples = np.asarray(decoded.triples[0, :2])
     heads, relations, tails = (
@@ -116,7 +116,7 @@ def test_an_entitys_vector_does_not_depend_on_its_neighbours(predictor):
     pack = EntityPacker(predictor.trained.vocabulary, 12)
 
     def encode(texts):
-        variables = {"params": predictor.params}
+        variables = {"params": predictor.trained.params}
         return predictor.trained.model.apply(variables, pack(texts), 2, method=Bed.encode_entities)
 
     together = encode([("Ada Moss", "person"), ("Arden", "")])

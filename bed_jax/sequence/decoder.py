@@ -1,28 +1,14 @@
 """The decoder of section 3.2.3: a GRU with n-gram attention that points at candidates."""
 
-from typing import NamedTuple
-
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from bed_jax.bi_encoder import Memory
 from bed_jax.config import BedConfig
+from bed_jax.gaps import BUCKETS, gap_buckets
 from factlink_core.batching import MASKED
 from factlink_core.recurrent import GRU
-
-_GAPS = (1, 2, 3, 4, 6, 9, 14, 22, 36)
-"""The edges of the buckets of distance between two mentions, in tokens."""
-
-
-class Memory(NamedTuple):
-    """All that the decoder reads."""
-
-    h_s: Float[Array, "batch time width"]
-    mask: Bool[Array, "batch time"]
-    h_e: Float[Array, "batch candidate width"]
-    present: Bool[Array, "batch candidate"]
-    mentions: Int[Array, "batch candidate 2"]
-    log_odds: Float[Array, "batch candidate"]
 
 
 class NGramAttention(nn.Module):
@@ -72,7 +58,7 @@ class Decoder(nn.Module):
         self.output = nn.Dense(width)
         self.relation_logits = nn.Dense(self.relations)
         if self.config.tie_mentions:
-            self.gap_logits = nn.Dense(2 * len(_GAPS) + 1, kernel_init=nn.initializers.zeros)
+            self.gap_logits = nn.Dense(BUCKETS, kernel_init=nn.initializers.zeros)
             self.ranker_weight = self.param("ranker_weight", nn.initializers.ones, ())
 
     def initial_state(self, memory: Memory) -> Float[Array, "batch width"]:
@@ -103,21 +89,11 @@ class Decoder(nn.Module):
         logits = jnp.einsum("bsd,bkd->bsk", h_d, memory.h_e) / h_d.shape[-1] ** 0.5
         if self.config.tie_mentions:
             logits += self.ranker_weight * memory.log_odds[:, None]
-            buckets = _gap_buckets(jnp.maximum(anchor, 0), memory.mentions)
+            own = jnp.take_along_axis(memory.mentions, jnp.maximum(anchor, 0)[..., None], axis=1)
+            buckets = gap_buckets(own, memory.mentions)
             by_gap = jnp.take_along_axis(self.gap_logits(h_d), buckets, axis=-1)
             logits += by_gap * (anchor >= 0)[..., None]
         return jnp.where(memory.present[:, None], logits, MASKED)
 
     def end_logit(self, h_d: Float[Array, "batch step width"]) -> Float[Array, "batch step 1"]:
         return h_d @ self.end[:, None] / h_d.shape[-1] ** 0.5
-
-
-def _gap_buckets(
-    anchor: Int[Array, "batch step"], mentions: Int[Array, "batch candidate 2"]
-) -> Int[Array, "batch step candidate"]:
-    """How far before or after the anchor each mention lies. The middle bucket is overlap."""
-    own = jnp.take_along_axis(mentions, anchor[..., None], axis=1)
-    after = mentions[:, None, :, 0] - own[..., 1:] + 1
-    before = own[..., :1] - mentions[:, None, :, 1] + 1
-    edges = jnp.array(_GAPS)
-    return len(_GAPS) + (after[..., None] >= edges).sum(-1) - (before[..., None] >= edges).sum(-1)

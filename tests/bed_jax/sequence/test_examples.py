@@ -7,9 +7,10 @@ import pytest
 from bed_jax.batches import Sentence
 from bed_jax.candidates import EVIDENCE, Candidates
 from bed_jax.config import BedConfig
-from bed_jax.examples import End, Example, Gold, make_examples
-from bed_jax.sampling import blank_descriptions, draw
-from bed_jax.targets import pad_targets
+from bed_jax.sampling import blank_descriptions
+from bed_jax.sequence.examples import End, Example, Gold, draw, make_examples, roles
+from bed_jax.sequence.targets import pad_targets
+from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus import Document, Triple
 from factlink_core.entries import Entry
@@ -63,8 +64,10 @@ def test_sampled_candidates_estimate_the_full_softmax():
 
 
 def test_a_blank_description_says_nothing_about_being_a_tail():
-    blanked = blank_descriptions([example()] * 1000, 0.4, np.random.default_rng(0))
-    blank = np.array([[not e.description for e in b.sentence.candidates.entities] for b in blanked])
+    blanked = blank_descriptions(
+        [example().sentence] * 1000, [roles(example())] * 1000, 0.4, np.random.default_rng(0)
+    )
+    blank = np.array([[not e.description for e in b.candidates.entities] for b in blanked])
     assert (blank[:, 1].mean(), blank[:, 2:].mean()) == pytest.approx((0.4, 0.4), abs=0.04)
 
 
@@ -84,8 +87,10 @@ def test_triples_go_to_their_sentences_and_the_rest_are_reported(bed_run, toy_kb
         Triple("p0", "died", "t1", (0, 8), (45, 50)),
         Triple("p3", "born", "t4", (28, 36), (45, 50)),
     )
-    document = Document(0, "Ada Moss was born in Arden. Di Marsh died in Brill.", triples, "f:7")
+    document = Document(
+        0, "Ada Moss was born in Arden. Di Marsh died in Brill.", triples, place="f:7"
+    )
     with caplog.at_level("INFO", "bed_jax"):
-        examples = make_examples([document], TrainedBed.load(bed_run), toy_kb)
+        examples = make_examples(Source(Counter([document]), toy_kb), TrainedBed.load(bed_run))
     assert [[t.tail.entity.id for t in e.triples] for e in examples] == [["t0"], ["t1"]]
     assert "2 training triples are left out" in caplog.text and "f:7" in caplog.text

@@ -4,8 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from bed_jax.model import Logits
-from bed_jax.targets import Targets
+from bed_jax.sequence.model import Logits
+from bed_jax.sequence.targets import Targets
 from factlink_core.batching import MASKED
 
 

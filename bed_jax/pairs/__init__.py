@@ -1,0 +1,1 @@
+"""The other way to decide: each mention is linked, and each pair is scored for each relation."""

@@ -1,0 +1,104 @@
+"""Finding a batch's triples by pairs: link every candidate, then pair only the likely ones."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from bed_jax.batches import Sentence, Sentences
+from bed_jax.bi_encoder import Memory
+from bed_jax.inference import EntityVectors, Found
+from bed_jax.pairs.examples import may_pair
+from bed_jax.pairs.model import PairScorer
+from bed_jax.pairs.relations import pad_relations
+from bed_jax.trained import TrainedBed
+from factlink_core.batching import round_up
+from factlink_core.entries import Entry
+
+LOWEST_SCORE = 0.02
+"""No triple below this comes out. Without a floor, each pair would have every relation."""
+_SLOTS = (8,)
+_PAIRS_AT_ONCE = 2048
+
+
+class PairDecider:
+    def __init__(self, trained: TrainedBed, relations: Sequence[Entry]) -> None:
+        model = trained.model
+        self.params = jax.device_put(trained.params)
+        self.vectors = EntityVectors(trained, self.params)
+        self._link = jax.jit(functools.partial(_link, model))
+        self._relate = jax.jit(functools.partial(_relate, model))
+        self._encode_relations = jax.jit(
+            functools.partial(model.apply, method=PairScorer.encode_relations)
+        )
+        self._relations = pad_relations(relations, list(trained.relations), trained.vocabulary)
+
+    def use(self, params: Any) -> None:
+        self.params = params
+        self.vectors.use(params)
+        self.__dict__.pop("_h_r", None)
+
+    @functools.cached_property
+    def _h_r(self) -> Float[Array, "relation feature"]:
+        relations, texts = self._relations
+        return self._encode_relations({"params": self.params}, self.vectors(texts), relations)
+
+    def __call__(self, sentences: Sequence[Sentence], min_score: float) -> list[list[Found]]:
+        min_score = max(min_score, LOWEST_SCORE)
+        batch, memory, links = self.link(sentences)
+        # A triple's score is at most that of each link, so nothing above `min_score` is lost.
+        slots = [np.flatnonzero(row >= min_score).tolist() for row in links[: len(sentences)]]
+        found: list[list[Found]] = [[] for _ in sentences]
+        for row, relations in self.relate(batch, memory, slots):
+            rows, linked = slots[row], links[row, slots[row]]
+            both = np.outer(linked, linked) * may_pair(sentences[row].candidates, rows)
+            scores = both[..., None] * relations
+            found[row] = [
+                Found(rows[head], relation, rows[tail], float(scores[head, tail, relation]))
+                for head, tail, relation in np.argwhere(scores >= min_score).tolist()
+            ]
+        return found
+
+    def link(
+        self, sentences: Sequence[Sentence]
+    ) -> tuple[Sentences, Memory, Float[np.ndarray, "batch candidate"]]:
+        """The padded batch, its memory, and the probability of each candidate."""
+        batch, h_e = self.vectors.batch(sentences)
+        memory, links = jax.device_get(self._link(self.params, batch, h_e))
+        return batch, memory, links
+
+    def relate(
+        self, batch: Sentences, memory: Memory, slots: Sequence[list[int]]
+    ) -> Iterator[tuple[int, Float[np.ndarray, "slot slot relation"]]]:
+        """Each row with two slots or more, and the probabilities of the relations between them."""
+        groups = defaultdict(list)
+        for row, own in enumerate(slots):
+            if len(own) > 1:
+                groups[round_up(len(own), _SLOTS)].append(row)
+        for width, members in groups.items():
+            size = max(1, min(len(batch.tokens), _PAIRS_AT_ONCE // width**2))
+            for first in range(0, len(members), size):
+                rows = members[first : first + size]
+                padded = np.resize(rows, size)
+                chosen = np.array([np.resize(slots[row], width) for row in padded], np.int32)
+                part = Memory(*(array[padded] for array in memory))
+                related = np.asarray(
+                    self._relate(self.params, part, batch.tokens[padded], chosen, self._h_r)
+                )
+                for row, relations in zip(rows, related, strict=False):
+                    yield row, relations[: len(slots[row]), : len(slots[row])]
+
+
+def _link(model: PairScorer, params: Any, batch: Sentences, h_e: Array) -> tuple[Memory, Array]:
+    bound = model.bind({"params": params})
+    memory = bound.encode(batch, h_e)
+    return memory, jnp.exp(bound.link(memory, 0.0).yes) * batch.present
+
+
+def _relate(model: PairScorer, params: Any, *inputs: Any) -> Array:
+    return jax.nn.sigmoid(model.bind({"params": params}).relate(*inputs))

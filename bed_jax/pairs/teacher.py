@@ -1,0 +1,75 @@
+"""Distillation: a trained pair scorer fills in the labels that a corpus leaves out."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+from tqdm import tqdm
+
+from bed_jax.batches import Sentence
+from bed_jax.inference import by_length
+from bed_jax.pairs.decider import PairDecider
+from bed_jax.pairs.examples import Example, Facts, may_pair, spare_slots
+from bed_jax.pairs.model import overlapping
+from bed_jax.trained import TrainedBed
+from factlink_core.text import Passage
+
+_LIKELY_LINK, _KEPT_FACT = 0.15, 0.01
+_TAUGHT_LINK = 0.3
+"""The weight of the teacher's link, where no label says."""
+
+
+def teach(
+    teacher: TrainedBed, examples: Sequence[Example], passages: Sequence[Passage]
+) -> list[Example]:
+    """The examples with the teacher's answers. It must have found their candidates."""
+    decider = PairDecider(teacher, list(teacher.relations.values()))
+    sentences = [
+        Sentence.encode(passage, example.sentence.candidates, teacher.vocabulary)
+        for passage, example in zip(passages, examples, strict=True)
+    ]
+    taught = list(examples)
+    for members in tqdm(by_length(sentences), desc="teacher", leave=False, disable=None):
+        batch, memory, links = decider.link([sentences[index] for index in members])
+        slots = [_slots(examples[index], links[row]) for row, index in enumerate(members)]
+        for row, relations in decider.relate(batch, memory, slots):
+            index = members[row]
+            taught[index] = _merged(examples[index], links[row], slots[row], relations)
+    return taught
+
+
+def _slots(example: Example, links: Float[np.ndarray, " candidate"]) -> list[int]:
+    """The gold slots, then the teacher's choice at each other mention."""
+    links = links[: len(example.link)]
+    taken = (example.link_weight == 1) | (links < _LIKELY_LINK)
+    overlap = overlapping(example.sentence.candidates.mentions)
+    best_first = np.argsort(-links, kind="stable")
+    return example.slots[: example.gold].tolist() + spare_slots(best_first, taken, overlap)
+
+
+def _merged(
+    example: Example,
+    links: Float[np.ndarray, " candidate"],
+    slots: list[int],
+    relations: Float[np.ndarray, "slot slot relation"],
+) -> Example:
+    """A complete corpus overrules the teacher. Another's label may not be stated in its text."""
+    gold, allowed = example.gold, may_pair(example.sentence.candidates, slots)
+    relations, labels = relations * allowed[..., None], tuple(example.facts.where.T)
+    if example.complete:
+        is_sure = example.pair_weight[:gold, :gold, :1] == 1
+        relations[:gold, :gold] *= ~(is_sure & example.labelled)
+        relations[labels] = 1
+    else:
+        relations[labels] **= 0.5
+    where = np.argwhere(relations >= _KEPT_FACT)
+    is_known = example.link_weight == 1
+    return dataclasses.replace(
+        example,
+        link=np.where(is_known, example.link, links[: len(is_known)]).astype(np.float16),
+        link_weight=np.where(is_known, 1, _TAUGHT_LINK).astype(np.float16),
+        slots=np.array(slots, np.int16),
+        facts=Facts(where.astype(np.int16), relations[tuple(where.T)].astype(np.float16)),
+        pair_weight=np.repeat(allowed[..., None], 2, axis=-1).astype(np.float16),
+    )

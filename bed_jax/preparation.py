@@ -1,0 +1,134 @@
+"""All that comes before the network: vocabulary, relations, lexicon, ranker and first weights."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bed_jax.bi_encoder import Pretrained
+from bed_jax.config import ARCHITECTURE, BedConfig
+from bed_jax.lexicon import Lexicon
+from bed_jax.matching import Matcher, new_id
+from bed_jax.mentions import make_finder
+from bed_jax.ranker import Ranker
+from bed_jax.sources import Source
+from bed_jax.trained import TrainedBed
+from factlink_core.bert import load_bert
+from factlink_core.entries import Entry
+from factlink_core.errors import FactlinkError
+from factlink_core.text import name_key, split_passages, split_words
+from factlink_core.vectors import read_vectors
+from factlink_core.vocabulary import PAD, Vocabulary
+
+_RANKER_DOCUMENTS = 8000
+
+
+def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None) -> TrainedBed:
+    """The model to train. Its `params` hold the parts that do not start at random."""
+    relations = {
+        id_: source.kb.relations.get(id_, Entry(id_, id_))
+        for source in reversed(sources)
+        for id_ in source.relations
+    }
+    relations = dict(sorted(relations.items()))
+    if teacher:
+        if unknown := relations.keys() - teacher.relations.keys():
+            raise FactlinkError(
+                f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
+            )
+        relations = {id_: relations.get(id_, own) for id_, own in teacher.relations.items()}
+    if config.start_from:
+        trained = _continued(config, relations)
+        return trained.finding_as(teacher) if teacher else trained
+    if teacher:
+        lexicon, ranker = teacher.lexicon, teacher.ranker
+    else:
+        lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
+        ranker = _learn_ranker(config, sources, lexicon)
+    if config.pretrained:
+        vocabulary, bert, params = _pretrained(config.pretrained)
+        return TrainedBed(config, vocabulary, relations, lexicon, ranker, bert, params)
+    vocabulary = _learn_vocabulary(config, sources)
+    return TrainedBed(config, vocabulary, relations, lexicon, ranker, None, {})
+
+
+def with_vectors(table: Any, path: Path, vocabulary: Vocabulary) -> np.ndarray:
+    """The embeddings, where each whole word's first numbers are its vector's, on their scale."""
+    table, vectors = np.array(table), read_vectors(path)
+    width = min(table.shape[1], vectors.table.shape[1])
+    scaled = (vectors.table - vectors.table.mean(axis=0))[:, :width]
+    scaled *= 1.5 * table.std() / max(scaled.std(), 1e-6)
+    for word, vector in zip(vectors.words, scaled, strict=True):
+        if (id_ := vocabulary.id_of(word)) is not None:
+            table[id_] *= 0.3
+            table[id_, :width] = vector
+    return table
+
+
+def _learn_vocabulary(config: BedConfig, sources: Sequence[Source]) -> Vocabulary:
+    texts = []
+    for source in sources:
+        ids = sorted({id_ for document in source.documents for id_ in document.entities})
+        entities = (source.kb[id_] for id_ in ids)
+        texts += [d.text for d in source.documents] + [
+            f"{e.name} {e.description}" for e in entities
+        ]
+    words = map(split_words, texts)
+    return Vocabulary.learn(words, config.vocabulary_size, subwords=config.subwords)
+
+
+def _pretrained(name: str) -> tuple[Vocabulary, Pretrained, dict[str, Any]]:
+    bert = load_bert(name)
+    tokenizer = bert.tokenizer
+    if (
+        tokenizer.token_to_id("[PAD]") != PAD
+        or tokenizer.encode("A").ids != tokenizer.encode("a").ids
+    ):
+        raise FactlinkError(f"{name}: BED needs an uncased BERT whose [PAD] is 0. Choose another.")
+    pretrained = Pretrained(bert.shape, *tokenizer.encode("").ids)
+    return Vocabulary(tokenizer), pretrained, {"pretrained": bert.params}
+
+
+def _learn_ranker(config: BedConfig, sources: Sequence[Source], lexicon: Lexicon) -> Ranker:
+    """Fits the ranker to the matches of an even sample of the documents."""
+    stride = math.ceil(sum(len(source.documents) for source in sources) / _RANKER_DOCUMENTS)
+    finder, blocks, gold = make_finder(config.mention_finder), [], []
+    for source in sources:
+        matcher = Matcher(source.kb, lexicon, finder, source.hidden, config.decision == "pairs")
+        for document in list(source.documents)[::stride]:
+            wanted = document.named | {
+                new_id(name_key(document.text[slice(*span)]))
+                for entity, span in document.ends
+                if span and entity in source.hidden
+            }
+            for passage in split_passages(document.text):
+                matches, features = matcher(passage)
+                blocks.append(features)
+                gold += [match.entity in wanted for match in matches]
+    if not any(gold):
+        raise FactlinkError(
+            "No training text names an entity of its triples as the knowledge base does. "
+            "Check that the two belong together, and add the texts' names as aliases."
+        )
+    return Ranker.fit(np.concatenate(blocks), np.array(gold), config.seed)
+
+
+def _continued(config: BedConfig, relations: dict[str, Entry]) -> TrainedBed:
+    """The checkpoint to start from. A pair scorer takes on the data's other relations."""
+    start = TrainedBed.load(Path(config.start_from))
+    for key in ARCHITECTURE:
+        if (theirs := getattr(start.config, key)) != getattr(config, key):
+            raise FactlinkError(f"{config.start_from}: its {key} is {theirs}. Set the same value.")
+    params, added = start.params, [id_ for id_ in relations if id_ not in start.relations]
+    if config.decision == "pairs":
+        params = params | {"offsets": np.pad(params["offsets"], ((0, len(added)), (0, 0)))}
+    elif added:
+        raise FactlinkError(
+            f'{config.start_from}: its decoder has no relation "{added[0]}". '
+            "Train without start_from."
+        )
+    relations = start.relations | relations
+    return dataclasses.replace(start, config=config, relations=relations, params=params)

@@ -1,0 +1,1 @@
+"""The published way to decide: a decoder writes head, relation and tail until END."""

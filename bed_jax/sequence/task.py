@@ -1,0 +1,68 @@
+"""The decoder as a task for the trainer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from bed_jax.batches import pad_sentences
+from bed_jax.sampling import blank_descriptions
+from bed_jax.sequence.examples import Example, draw, make_examples, roles
+from bed_jax.sequence.loss import sequence_loss
+from bed_jax.sequence.targets import pad_targets
+from bed_jax.sources import Source
+from bed_jax.task import SMALL_CORPUS, Batch, BedTask, Bucket, common_lengths
+from bed_jax.trained import TrainedBed
+from factlink_core.batching import round_up
+from factlink_core.corpus import Document
+from factlink_core.errors import FactlinkError
+
+_FEW_TRIPLES, _MANY_TRIPLES = 4, 32
+
+
+class SequenceTask(BedTask):
+    def __init__(
+        self, trained: TrainedBed, sources: Sequence[Source], dev: Sequence[Document]
+    ) -> None:
+        self._examples = [e for source in sources for e in make_examples(source, trained)]
+        if not any(example.triples for example in self._examples):
+            raise FactlinkError("No training sentence names both entities of a triple. Add some.")
+        super().__init__(trained, _buckets(self._examples), sources[0].kb, dev)
+
+    def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
+        config = self._config
+        drawn = [draw(self._examples[index], config, rng) for index in indices]
+        examples = [example for example, _ in drawn]
+        sentences = blank_descriptions(
+            [e.sentence for e in examples], map(roles, examples), config.blank_descriptions, rng
+        )
+        size, width = config.batch_size, min(config.train_candidates, config.candidates)
+        time, triples = self.buckets[indices[0]]
+        padded, texts = pad_sentences(sentences, (size, time, width))
+        targets = pad_targets(examples, [weights for _, weights in drawn], (size, triples, width))
+        return Batch(padded, self._pack(texts), targets)
+
+    def _inputs(self, batch: Batch) -> tuple[Any, ...]:
+        targets = batch.targets
+        return batch.sentences, batch.entities, targets.right.argmax(axis=-1), targets.relation
+
+    def _losses(self, outputs: Any, targets: Any) -> jax.Array:
+        return sequence_loss(outputs, targets)
+
+
+def _buckets(examples: Sequence[Example]) -> list[Bucket]:
+    """Only common kinds of example get a tight fit."""
+    sizes = [(len(example.sentence.tokens), len(example.triples)) for example in examples]
+    lengths = common_lengths([tokens for tokens, _ in sizes])
+
+    def bucket(tokens: int, triples: int) -> Bucket:
+        if triples > _FEW_TRIPLES:
+            return round_up(tokens, lengths[-1:]), round_up(triples, [_MANY_TRIPLES])
+        if tokens > lengths[-1]:
+            return round_up(tokens, lengths[-1:]), _FEW_TRIPLES
+        if triples > 1 or len(examples) < SMALL_CORPUS:
+            return lengths[-1], _FEW_TRIPLES
+        return round_up(tokens, lengths), 1
+
+    return [bucket(*size) for size in sizes]

@@ -1,0 +1,87 @@
+"""Training corpora, each on its own knowledge base, read as extraction reads text."""
+
+import bisect
+import dataclasses
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from bed_jax.batches import Sentence
+from bed_jax.trained import TrainedBed
+from factlink_core.corpus import Document, Triple
+from factlink_core.kb import KnowledgeBase
+from factlink_core.text import Passage, split_passages
+
+logger = logging.getLogger(__name__)
+
+_RARE = 3
+"""Only an entity of at most this many texts is hidden, since real gaps in a KB are of such."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    documents: Counter[Document]
+    """Each text, and how often it stands in the corpus."""
+    kb: KnowledgeBase
+    hidden: frozenset[str] = frozenset()
+    """The entities that training treats as if the knowledge base lacked them."""
+
+    def hiding(self, share: float) -> "Source":
+        texts = Counter(entity for document in self.documents for entity in document.named)
+        rare = (entity for entity, count in texts.items() if count <= _RARE)
+        hidden = frozenset(e for e in rare if zlib.crc32(e.encode()) < share * 2**32)
+        return dataclasses.replace(self, hidden=hidden)
+
+    @property
+    def relations(self) -> set[str]:
+        return {triple.relation for document in self.documents for triple in document.triples}
+
+
+class Labelled(NamedTuple):
+    passage: Passage
+    sentence: Sentence
+    triples: list[Triple]
+    """Those whose spans, if they have any, all touch the passage."""
+    is_whole_text: bool
+
+
+def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document, list[Labelled]]]:
+    """Each distinct document, with those of its passages that have a candidate."""
+    finder = trained.candidate_finder(source.kb, source.hidden)
+    for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
+        passages = list(split_passages(document.text))
+        nearby = zip(passages, _triples_by_passage(document, passages), strict=True)
+        yield (
+            document,
+            [
+                Labelled(p, Sentence.encode(p, found, trained.vocabulary), own, len(passages) == 1)
+                for p, own in nearby
+                if (found := finder(p)).entities
+            ],
+        )
+
+
+def report_left_out(places: Sequence[str]) -> None:
+    if places:
+        logger.info(
+            "%d training triples are left out, because no one sentence has both of their entities "
+            "as candidates. The first is at %s. Aliases in the knowledge base bring them in.",
+            len(places),
+            places[0],
+        )
+
+
+def _triples_by_passage(document: Document, passages: Sequence[Passage]) -> list[list[Triple]]:
+    starts, ends = [p.spans[0][0] for p in passages], [p.spans[-1][1] for p in passages]
+    nearby: list[list[Triple]] = [[] for _ in passages]
+    for triple in document.triples:
+        spans = [span for _, span in triple.ends if span]
+        first = max((bisect.bisect_right(ends, start) for start, _ in spans), default=0)
+        stop = min((bisect.bisect_left(starts, end) for _, end in spans), default=len(passages))
+        for number in range(first, stop):
+            nearby[number].append(triple)
+    return nearby

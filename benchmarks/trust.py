@@ -1,0 +1,168 @@
+"""Measures how far a model can be trusted on real text, and prints a JSON object for each measure.
+
+    python benchmarks/trust.py DATA [--split=dev] [--checkpoint=DIR] [--only=MEASURE]...
+
+DATA holds the folders `docred`, `wikidata` and `webnlg`. `docs/results.md` explains the measures.
+"""
+
+import argparse
+import copy
+import dataclasses
+import functools
+import json
+import tempfile
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bed_jax.predictor import Predictor
+from bed_jax.trained import TrainedBed
+from factlink.resources import SAMPLE, find_checkpoint
+from factlink_core import files
+from factlink_core.corpus import Document, Span, Triple, read_corpus
+from factlink_core.data_folder import require_part
+from factlink_core.entries import read_entries
+from factlink_core.kb import KnowledgeBase
+from factlink_core.kb_build import open_kb
+from factlink_core.metrics import Counts, calibration_error
+
+LOWEST_CALIBRATED = 0.1
+
+
+@dataclasses.dataclass
+class Bench:
+    trained: TrainedBed
+    data: Path
+    split: str
+
+    def __post_init__(self) -> None:
+        self.kb = functools.cache(lambda corpus: open_kb(self.data / corpus))
+
+    def read(self, corpus: str, split: str = "") -> list[Document]:
+        return read_corpus(require_part(self.data / corpus, split or self.split))
+
+    def extract(
+        self, kb: KnowledgeBase, texts: Sequence[str], min_score: float = 0.0, **options: Any
+    ) -> list[Document]:
+        predictor = Predictor(self.trained, kb, **options)
+        documents = (Document(number, text) for number, text in enumerate(texts))
+        return list(predictor.extract(documents, min_score or self.trained.threshold))
+
+    def score(self, kb: KnowledgeBase, gold: Sequence[Document], **options: Any) -> Counts:
+        found = self.extract(kb, [document.text for document in gold], **options)
+        return Counts.of((g.facts, f.facts) for g, f in zip(gold, found, strict=True))
+
+
+def docred(bench: Bench) -> dict[str, Any]:
+    gold = bench.read("docred")
+    scored = bench.extract(bench.kb("docred"), [d.text for d in gold], LOWEST_CALIBRATED)
+    kept = [
+        {t.fact for t in document.triples if (t.score or 0) >= bench.trained.threshold}
+        for document in scored
+    ]
+    return Counts.of(zip((d.facts for d in gold), kept, strict=True)).to_dict() | {
+        "no_fact_gets_one": _share([f for d, f in zip(gold, kept, strict=True) if not d.triples]),
+        "calibration_error": calibration_error(gold, scored),
+    }
+
+
+def docred_on_wikidata(bench: Bench) -> dict[str, Any]:
+    kb = copy.copy(bench.kb("wikidata"))
+    kb.relations = bench.kb("docred").relations
+    found = bench.extract(kb, [d.text for d in bench.read("docred") if not d.triples])
+    return {"no_fact_gets_one": _share([document.triples for document in found])}
+
+
+def wikidata(bench: Bench) -> dict[str, Any]:
+    splits = ("test", "test_new", "test_news") if bench.split == "test" else (bench.split,)
+    kb = bench.kb("wikidata")
+    return {split: bench.score(kb, bench.read("wikidata", split)).to_dict() for split in splits}
+
+
+def twins(bench: Bench) -> dict[str, Any]:
+    path = Path(__file__).with_name("twins") / f"{bench.split}.jsonl"
+    lines, kb = [line for _, line in files.read_records(path)], open_kb(SAMPLE / "entities.jsonl")
+    found = bench.extract(kb, [line[key] for line in lines for key in ("stated", "unstated")])
+    facts = [(line["head"], line["relation"], line["tail"]) for line in lines]
+    unstated = list(zip(lines, found[1::2], strict=True))
+    return {
+        "stated_keeps_its_fact": _share(
+            [f in d.facts for f, d in zip(facts, found[::2], strict=True)]
+        ),
+        "unstated_gets_one": _share([document.triples for _, document in unstated]),
+    } | {
+        kind: _share([document.triples for line, document in unstated if line["kind"] == kind])
+        for kind in ("denial", "question", "naming")
+    }
+
+
+def missing_entities(bench: Bench) -> dict[str, Any]:
+    """With a fifth of the split's entities out of the KB, on the facts that have one of those."""
+    gold, folder = bench.read("wikidata"), bench.data / "wikidata"
+    gone = {id_ for d in gold for id_ in d.entities if zlib.crc32(id_.encode()[::-1]) % 5 == 0}
+    gold = [document for document in gold if document.entities & gone]
+    with tempfile.TemporaryDirectory() as scratch:
+        entries = (entry for _, entry in read_entries(require_part(folder, "entities")))
+        source = Path(scratch, "entities.jsonl")
+        files.write_records(source, (dataclasses.asdict(e) for e in entries if e.id not in gone))
+        kb = open_kb(source)
+    texts = [document.text for document in gold]
+    default, flagged = (bench.extract(kb, texts, new_entities=flag) for flag in (False, True))
+
+    def is_at(span: Span | None, other: Span | None) -> bool:
+        return bool(span and other and span[0] < other[1] and other[0] < span[1])
+
+    def is_same(truth: Triple, guess: Triple) -> bool:
+        return truth.relation == guess.relation and all(
+            theirs.startswith("new:") and is_at(span, at) if entity in gone else entity == theirs
+            for (entity, span), (theirs, at) in zip(truth.ends, guess.ends, strict=True)
+        )
+
+    linked, recalled = [], []
+    for truth, plain, new in zip(gold, default, flagged, strict=True):
+        for span in {span for entity, span in truth.ends if entity in gone}:
+            linked.append(any(is_at(span, at) for _, at in plain.ends))
+        for triple in (t for t in truth.triples if {t.head, t.tail} & gone):
+            recalled.append(any(is_same(triple, guess) for guess in new.triples))
+    return {
+        "missing_names": len(linked),
+        "linked_to_another_by_default": _share(linked),
+        "recall_with_new_entities": _share(recalled),
+    }
+
+
+def new_relations(bench: Bench) -> dict[str, Any]:
+    """WebNLG's relations are all new to a model of Wikidata's. Some are to its train split, too."""
+    gold, kb = bench.read("webnlg"), bench.kb("webnlg")
+    seen = {t.relation for d in bench.read("webnlg", "train") for t in d.triples}
+    found = bench.extract(kb, [document.text for document in gold], new_relations=True)
+    pairs = [(g.facts, f.facts) for g, f in zip(gold, found, strict=True)]
+    unseen = ([{f for f in facts if f[1] not in seen} for facts in pair] for pair in pairs)
+    return {
+        "all": Counts.of(pairs).to_dict(),
+        "not_in_its_train": Counts.of((g, f) for g, f in unseen).to_dict(),
+    }
+
+
+def _share(values: Sequence[object]) -> float:
+    return float(np.mean(list(map(bool, values))))
+
+
+MEASURES: dict[str, Callable[[Bench], dict[str, Any]]] = {
+    measure.__name__: measure
+    for measure in (docred, docred_on_wikidata, wikidata, twins, missing_entities, new_relations)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--checkpoint")
+    parser.add_argument("--only", action="append", choices=MEASURES)
+    args = parser.parse_args()
+    bench = Bench(TrainedBed.load(find_checkpoint(args.checkpoint)), args.data, args.split)
+    for name in args.only or MEASURES:
+        print(json.dumps({name: MEASURES[name](bench)}), flush=True)

@@ -1,0 +1,65 @@
+import dataclasses
+import json
+import shutil
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+
+from bed_jax.evaluation import evaluate
+from bed_jax.predictor import Predictor
+from bed_jax.sources import Source
+from bed_jax.trained import TrainedBed
+from bed_jax.training import make_task, train_bed
+from factlink_core.corpus import Document, Triple, read_corpus, write_corpus
+from factlink_core.errors import FactlinkError
+from factlink_core.kb_build import open_kb
+
+
+def f1(workdir, kb, corpus):
+    trained = TrainedBed.load(workdir)
+    return evaluate(Predictor(trained, kb), read_corpus(corpus), None, trained.threshold)["f1"]
+
+
+def test_the_saved_model_has_the_dev_score_of_its_run(pairs_run, toy_data, toy_kb):
+    rows = map(json.loads, (pairs_run / "metrics.jsonl").read_text().splitlines())
+    assert f1(pairs_run, toy_kb, toy_data / "dev.jsonl") == max(r["dev_f1"] for r in rows) > 0.95
+
+
+def test_a_run_from_a_checkpoint_takes_on_new_relations(pairs_run, by_pairs, toy_data):
+    train = [Document(0, "Ada Moss likes Arden.", (Triple("p0", "likes", "t0"),))]
+    source = Source(Counter(train), open_kb(toy_data / "entities.jsonl"))
+    task = make_task(dataclasses.replace(by_pairs, start_from=str(pairs_run)), [source], train)
+    params, old = task.init(jax.random.key(0)), TrainedBed.load(pairs_run).params
+    labels = task.checkpoint(params, {"threshold": 0}).settings["labels"]
+    assert [label["id"] for label in labels] == ["born", "died", "likes"]
+    np.testing.assert_array_equal(params["offsets"], np.pad(old["offsets"], ((0, 1), (0, 0))))
+
+
+def test_a_teacher_must_score_pairs(bed_run, by_pairs, toy_kb):
+    config = dataclasses.replace(by_pairs, teacher=str(bed_run))
+    with pytest.raises(FactlinkError, match="its decision is decoder"):
+        make_task(config, [Source(Counter(), toy_kb)], [])
+
+
+@pytest.mark.slow
+def test_a_student_learns_a_relation_that_only_its_teacher_labels(
+    tmp_path, pairs_run, by_pairs, toy_data, toy_kb
+):
+    data, train = (
+        shutil.copytree(toy_data, tmp_path / "data"),
+        read_corpus(toy_data / "train.jsonl"),
+    )
+    born = [
+        dataclasses.replace(d, triples=tuple(t for t in d.triples if t.relation == "born"))
+        for d in train
+    ]
+    write_corpus(data / "train.jsonl", born[::2])
+    write_corpus(tmp_path / "more" / "train.jsonl", [Document(0, d.text) for d in train[1::2]])
+    (tmp_path / "vectors.txt").write_text("born 1 0 2\ndied 0 1 1\n")
+    config = dataclasses.replace(
+        by_pairs, teacher=str(pairs_run), vectors=f"{tmp_path}/vectors.txt"
+    )
+    train_bed(config, data, tmp_path / "run", [tmp_path / "more"])
+    assert f1(tmp_path / "run", toy_kb, toy_data / "test.jsonl") > 0.9

@@ -1,0 +1,44 @@
+import pytest
+
+from bed_jax.candidates import CandidateFinder
+from bed_jax.lexicon import Lexicon
+from bed_jax.matching import FEATURES, Matcher
+from bed_jax.mentions import capitalised_mentions
+from bed_jax.short_names import ShortNames
+from factlink_core.kb_build import open_kb
+from factlink_core.text import split_passages
+
+NAMES = ["Marie Curie", "Pierre Curie", "Bank of Ruritania", "George Washington", "Washington"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Marie Curie spoke. Then came Curie.", {"Marie Curie"}),
+        ("Marie Curie met Pierre Curie. Then came Curie.", {"Marie Curie", "Pierre Curie"}),
+        ("It was Odile Curie. Then came Curie.", {"Odile Curie"}),
+        ("It rained. Then came Curie.", {"Marie Curie", "Pierre Curie", "Curie"}),
+        ("Marie Curie spoke. Then came Pierre Curie.", {"Pierre Curie"}),
+        ("George Washington spoke. Then came Washington.", {"George Washington", "Washington"}),
+    ],
+)
+def test_a_short_name_goes_to_the_full_names_before_it(jsonl, text, expected):
+    assert last_candidates(jsonl, text) == expected
+
+
+def test_a_name_with_of_does_not_take_over_its_last_word(jsonl):
+    after, alone = "Bank of Ruritania failed. Then came Ruritania.", "Then came Ruritania."
+    assert last_candidates(jsonl, after) == last_candidates(jsonl, alone) >= {"Ruritania"}
+
+
+def last_candidates(jsonl, text):
+    kb = open_kb(jsonl("e.jsonl", [{"id": name, "name": name} for name in NAMES]))
+    matcher = Matcher(kb, Lexicon({}, {}), capitalised_mentions, adds_new=True)
+    finder = CandidateFinder(
+        kb, matcher, lambda features: features[:, FEATURES.index("exact")], limit=9, repeats=True
+    )
+    names = ShortNames(9)
+    *_, last = (names.resolve(passage, finder(passage)) for passage in split_passages(text))
+    return {
+        e.name for e, (start, _) in zip(last.entities, last.mentions, strict=True) if start == 2
+    }
