@@ -57,9 +57,10 @@ class Predictor:
             for relation in (kb.relations or trained.relations).values()
             if new_relations or relation.id in trained.relations
         ]
-        """Those that may come out. One that was trained on is read as it was in training."""
-        read_as = [trained.relations.get(relation.id, relation) for relation in self.relations]
-        self.decider: Decider = (PairDecider if by_pairs else SequenceDecider)(trained, read_as)
+        """Those that may come out."""
+        self.decider: Decider = (PairDecider if by_pairs else SequenceDecider)(
+            trained, self.relations
+        )
 
     def read(self, document: Document) -> Iterator[Reading]:
         short_names = ShortNames(self.trained.config.candidates)

@@ -6,17 +6,19 @@ import logging
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tqdm import tqdm
 
 from bed_jax.batches import Sentence
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus import Document, Span, Triple
 from factlink_core.kb import KnowledgeBase
 from factlink_core.text import Passage, split_passages
 
 logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
 
 _RARE = 3
 """Only an entity of at most this many texts is hidden, since real gaps in a KB are of such."""
@@ -46,6 +48,7 @@ class Labelled(NamedTuple):
     sentence: Sentence
     triples: list[Triple]
     """Those whose spans, if they have any, all touch the passage."""
+    mentions: list[tuple[str, Span]]
     is_whole_text: bool
 
 
@@ -54,15 +57,16 @@ def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document,
     finder = trained.candidate_finder(source.kb, source.hidden)
     for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
         passages = list(split_passages(document.text))
-        nearby = zip(passages, _triples_by_passage(document, passages), strict=True)
-        yield (
-            document,
-            [
-                Labelled(p, Sentence.encode(p, found, trained.vocabulary), own, len(passages) == 1)
-                for p, own in nearby
-                if (found := finder(p)).entities
-            ],
-        )
+        spans = [[span for _, span in triple.ends if span] for triple in document.triples]
+        triples = _by_passage(document.triples, spans, passages)
+        mentions = _by_passage(document.mentions, [[s] for _, s in document.mentions], passages)
+        parts = []
+        for passage, own_triples, own_mentions in zip(passages, triples, mentions, strict=True):
+            if (candidates := finder(passage)).entities:
+                sentence = Sentence.encode(passage, candidates, trained.vocabulary)
+                is_whole_text = len(passages) == 1
+                parts.append(Labelled(passage, sentence, own_triples, own_mentions, is_whole_text))
+        yield document, parts
 
 
 def report_left_out(places: Sequence[str]) -> None:
@@ -75,13 +79,15 @@ def report_left_out(places: Sequence[str]) -> None:
         )
 
 
-def _triples_by_passage(document: Document, passages: Sequence[Passage]) -> list[list[Triple]]:
+def _by_passage(
+    items: Sequence[Item], spans: Sequence[list[Span]], passages: Sequence[Passage]
+) -> list[list[Item]]:
+    """For each passage, the items whose spans all touch it."""
     starts, ends = [p.spans[0][0] for p in passages], [p.spans[-1][1] for p in passages]
-    nearby: list[list[Triple]] = [[] for _ in passages]
-    for triple in document.triples:
-        spans = [span for _, span in triple.ends if span]
-        first = max((bisect.bisect_right(ends, start) for start, _ in spans), default=0)
-        stop = min((bisect.bisect_left(starts, end) for _, end in spans), default=len(passages))
+    nearby: list[list[Item]] = [[] for _ in passages]
+    for item, own in zip(items, spans, strict=True):
+        first = max((bisect.bisect_right(ends, start) for start, _ in own), default=0)
+        stop = min((bisect.bisect_left(starts, end) for _, end in own), default=len(passages))
         for number in range(first, stop):
-            nearby[number].append(triple)
+            nearby[number].append(item)
     return nearby

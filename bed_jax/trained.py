@@ -40,6 +40,11 @@ class TrainedBed:
         kind = PairScorer if self.config.decision == "pairs" else Bed
         return kind(self.config, len(self.vocabulary), len(self.relations), self.bert)
 
+    def as_read(self, relation: Entry) -> Entry:
+        """A relation that was trained on is read by its name in training, whatever a KB says."""
+        known = self.relations.get(relation.id)
+        return Entry(known.id, known.name) if known else relation
+
     def finding_as(self, other: "TrainedBed") -> Self:
         return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
 
@@ -57,10 +62,7 @@ class TrainedBed:
             model=MODEL,
             settings={
                 "config": dataclasses.asdict(self.config),
-                "labels": [
-                    {"id": r.id, "name": r.name, "description": r.description}
-                    for r in self.relations.values()
-                ],
+                "labels": [{"id": r.id, "name": r.name} for r in self.relations.values()],
                 "bert": self.bert and [dataclasses.asdict(self.bert.shape), *self.bert[1:]],
                 "threshold": self.threshold,
             },

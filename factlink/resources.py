@@ -30,7 +30,7 @@ def checkpoint_path(given: Location) -> Path:
 def kb_path(given: Location) -> Path:
     if given is None or Path(given) == SAMPLE:
         logger.info("Knowledge base: the bundled example. For your own entities, give --kb.")
-        return SAMPLE
+        return SAMPLE if given else SAMPLE / "entities.jsonl"  # With all the model's relations.
     logger.info("Knowledge base: %s", given)
     return Path(given)
 

@@ -36,7 +36,8 @@ class PairDecider:
         self._encode_relations = jax.jit(
             functools.partial(model.apply, method=PairScorer.encode_relations)
         )
-        self._relations = pad_relations(relations, list(trained.relations), trained.vocabulary)
+        read = list(map(trained.as_read, relations))
+        self._relations = pad_relations(read, list(trained.relations), trained.vocabulary)
 
     def use(self, params: Any) -> None:
         self.params = params

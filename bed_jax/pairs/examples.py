@@ -12,6 +12,7 @@ from bed_jax.batches import Sentence
 from bed_jax.candidates import Candidates, NewEntity
 from bed_jax.mentions import Mention
 from bed_jax.pairs.model import overlapping
+from bed_jax.sources import Labelled
 from factlink_core.corpus import Document, Span, Triple
 from factlink_core.text import Passage
 
@@ -46,17 +47,16 @@ class Example:
 
 def make_example(
     document: Document,
-    triples: Sequence[Triple],
-    passage: Passage,
-    sentence: Sentence,
+    part: Labelled,
     columns: Mapping[str, int],
     labelled: Bool[np.ndarray, " relation"],
     unlabelled_weight: float,
 ) -> tuple[Example, list[Triple]]:
-    """The example, and those of the passage's `triples` that it holds."""
+    """The example, and those of the passage's triples that it holds."""
+    passage, sentence, triples, mentions, _ = part
     candidates = sentence.candidates
     overlap = overlapping(candidates.mentions)
-    ends = dict.fromkeys([*(end for t in triples for end in t.ends), *document.mentions])
+    ends = dict.fromkeys([*(end for t in triples for end in t.ends), *mentions])
     right = {end: _right(*end, passage, candidates) for end in ends}
     gold = list(dict.fromkeys(itertools.chain(*right.values())))
 

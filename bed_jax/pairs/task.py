@@ -72,13 +72,11 @@ def _make_examples(
         labelled = np.isin(list(columns), list(source.relations))
         for document, parts in read_source(source, trained):
             taught = set()
-            for passage, sentence, triples, _ in parts:
-                example, held = make_example(
-                    document, triples, passage, sentence, columns, labelled, weight
-                )
+            for part in parts:
+                example, held = make_example(document, part, columns, labelled, weight)
                 taught.update(held)
                 examples.append(example)
-                passages.append(passage)
+                passages.append(part.passage)
                 counts.append(source.documents[document])
             left_out += [document.place] * len(set(document.triples) - taught)
     report_left_out(left_out)

@@ -44,7 +44,7 @@ def make_examples(source: Source, trained: TrainedBed) -> list[Example]:
     examples, left_out = [], []
     for document, parts in read_source(source, trained):
         taught = set()
-        for passage, sentence, nearby, is_whole_text in parts:
+        for passage, sentence, nearby, _, is_whole_text in parts:
             ids = {entity.id for entity in sentence.candidates.entities}
             held = [
                 triple

@@ -1,14 +1,15 @@
 import dataclasses
+from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bed_jax.batches import Sentence
 from bed_jax.pairs.examples import make_example
 from bed_jax.pairs.teacher import teach
 from bed_jax.pairs.views import Swapper, draw, pad_targets
+from bed_jax.sources import Source, read_source
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus import Document, Triple
 from factlink_core.text import split_passages
@@ -26,13 +27,8 @@ def trained(pairs_run):
 @pytest.fixture(scope="module")
 def example_of(trained, toy_kb):
     def make(document, hidden=frozenset()):
-        passage = next(split_passages(document.text))
-        candidates = trained.candidate_finder(toy_kb, hidden)(passage)
-        sentence = Sentence.encode(passage, candidates, trained.vocabulary)
-        columns, labelled = {"born": 0, "died": 1}, np.ones(2, bool)
-        return make_example(document, document.triples, passage, sentence, columns, labelled, 0.25)[
-            0
-        ]
+        ((_, (part,)),) = read_source(Source(Counter([document]), toy_kb, hidden), trained)
+        return make_example(document, part, {"born": 0, "died": 1}, np.ones(2, bool), 0.25)[0]
 
     return make
 
