@@ -28,20 +28,21 @@ _RANKER_DOCUMENTS = 8000
 
 def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
-    relations = {
-        id_: source.kb.relations.get(id_, Entry(id_, id_))
-        for source in reversed(sources)
-        for id_ in source.relations
+    start = TrainedBed.load(Path(config.start_from)) if config.start_from else None
+    known = (teacher.relations if teacher else {}) | (start.relations if start else {})
+    relations = known | {
+        id_: next(
+            (source.kb.relations[id_] for source in sources if id_ in source.kb.relations),
+            known.get(id_, Entry(id_, id_)),
+        )
+        for id_ in sorted({id_ for source in sources for id_ in source.relations})
     }
-    relations = dict(sorted(relations.items()))
-    if teacher:
-        if unknown := relations.keys() - teacher.relations.keys():
-            raise FactlinkError(
-                f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
-            )
-        relations = {id_: relations.get(id_, own) for id_, own in teacher.relations.items()}
-    if config.start_from:
-        trained = _continued(config, relations)
+    if teacher and (unknown := relations.keys() - teacher.relations.keys()):
+        raise FactlinkError(
+            f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
+        )
+    if start:
+        trained = _continued(config, start, relations)
         return trained.finding_as(teacher) if teacher else trained
     if teacher:
         lexicon, ranker = teacher.lexicon, teacher.ranker
@@ -116,9 +117,8 @@ def _learn_ranker(config: BedConfig, sources: Sequence[Source], lexicon: Lexicon
     return Ranker.fit(np.concatenate(blocks), np.array(gold), config.seed)
 
 
-def _continued(config: BedConfig, relations: dict[str, Entry]) -> TrainedBed:
+def _continued(config: BedConfig, start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:
     """The checkpoint to start from. A pair scorer takes on the data's other relations."""
-    start = TrainedBed.load(Path(config.start_from))
     for key in ARCHITECTURE:
         if (theirs := getattr(start.config, key)) != getattr(config, key):
             raise FactlinkError(f"{config.start_from}: its {key} is {theirs}. Set the same value.")

@@ -48,14 +48,20 @@ class ShortNames:
             is_alone = end - start == 1 and candidates.evidence[own[0], _FOUND]
             if not is_alone or fold(word) not in self._named:
                 continue
-            earlier = [pair for named in self._named[fold(word)].values() for pair in named]
-            added += [(entity, (start, end), evidence) for entity, evidence in earlier]
-            ids = {entity.id for entity, _ in earlier}
+            earlier = {
+                entity.id: (entity, (start, end), evidence)
+                for named in self._named[fold(word)].values()
+                for entity, evidence in named
+            }
+            added += earlier.values()
+            # A new name, such as "Professor Einstein", may be a known one with a title.
+            is_new = all(isinstance(entity, NewEntity) for entity, _, _ in earlier.values())
+            kept_if = [_EXACT] if is_new else [_EXACT, _IS_NAME]
             replaced |= {
                 row
                 for row in own
-                if candidates.entities[row].id in ids
-                or not candidates.evidence[row, [_EXACT, _IS_NAME]].all()
+                if candidates.entities[row].id in earlier
+                or not candidates.evidence[row, kept_if].all()
             }
         if not added:
             return candidates

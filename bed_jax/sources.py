@@ -34,7 +34,9 @@ class Source:
 
     def hiding(self, share: float) -> "Source":
         texts = Counter(entity for document in self.documents for entity in document.named)
-        rare = (entity for entity, count in texts.items() if count <= _RARE)
+        # Without a span, nothing says which new name stands for a hidden entity.
+        unplaced = {entity for d in self.documents for entity, span in d.ends if span is None}
+        rare = {entity for entity, count in texts.items() if count <= _RARE} - unplaced
         hidden = frozenset(e for e in rare if zlib.crc32(e.encode()) < share * 2**32)
         return dataclasses.replace(self, hidden=hidden)
 

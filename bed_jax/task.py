@@ -17,6 +17,7 @@ from bed_jax.preparation import with_vectors
 from bed_jax.trained import TrainedBed
 from factlink_core.checkpoint import Checkpoint
 from factlink_core.corpus import Document
+from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
 from factlink_core.metrics import Counts, best_threshold
 from factlink_core.vocabulary import PAD, SEP, UNK
@@ -43,6 +44,11 @@ class BedTask(abc.ABC):
         self._trained, self._config, self.buckets = trained, trained.config, buckets
         self._pack = EntityPacker(trained.vocabulary, self._config.entity_tokens)
         self._predictor = Predictor(trained, kb)
+        if not self._predictor.relations:
+            raise FactlinkError(
+                "The first --data folder has none of the relations that are trained on, so its dev "
+                "split can score nothing. Put another folder first."
+            )
         self._dev = [(document, list(self._predictor.read(document))) for document in dev]
         # Most batches fit one number of entity rows, which a few trial batches find.
         self._rows: dict[Bucket, int] = {}

@@ -31,7 +31,7 @@ class Extractor:
             open_kb(source),
             new_entities=new_entities,
             new_relations=new_relations,
-            verify=Verifier(Path(verifier)) if verifier else None,
+            verify=Verifier(Path(verifier), trained.relations.keys()) if verifier else None,
         )
         if not self.predictor.relations:
             raise FactlinkError(

@@ -1,23 +1,31 @@
 """The two papers joined: BED proposes a triple, and Att-CapNet must find its relation too."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from capsnet_jax.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 from factlink_core.corpus import Triple
+from factlink_core.errors import FactlinkError
 from factlink_core.text import Passage
 
 logger = logging.getLogger(__name__)
 
 
 class Verifier:
-    def __init__(self, checkpoint: Path) -> None:
+    def __init__(self, checkpoint: Path, relations: Set[str]) -> None:
         self._predictor = Predictor(TrainedCapsNet.load(checkpoint))
         self._columns = {id_: n for n, id_ in enumerate(self._predictor.trained.relations)}
-        logger.info("Verifier: %s, for its %d relations.", checkpoint, len(self._columns))
+        if not (shared := relations & self._columns.keys()):
+            raise FactlinkError(
+                f"{checkpoint}: it has none of the model's relations, so it can verify nothing. "
+                "Train it on a corpus with the same relation ids."
+            )
+        logger.info(
+            "Verifier: %s, for %d of %d relations.", checkpoint, len(shared), len(relations)
+        )
 
     def __call__(self, proposed: Sequence[tuple[Passage, Triple]]) -> list[bool]:
         """Whether to keep each triple. One of a relation that it does not know is kept."""

@@ -12,6 +12,7 @@ Span = tuple[int, int]
 """Start and end in Unicode code points, end excluded."""
 Fact = tuple[str, str, str]
 """The ids of head, relation and tail."""
+_FLAGS = "complete", "aligned"
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -53,6 +54,8 @@ class Document:
     """Where entities are named, with a fact or not."""
     complete: bool = False
     """Whether every fact of the corpus's relations is labelled: between the mentions, if any."""
+    aligned: bool = False
+    """Whether the triples were matched to the text automatically, so that it may not state them."""
     place: str = dataclasses.field(default="", compare=False, repr=False)
 
     @property
@@ -78,7 +81,7 @@ class Document:
         line["triples"] = [triple.to_dict() for triple in self.triples]
         if self.mentions:
             line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
-        return line | ({"complete": True} if self.complete else {})
+        return line | {key: True for key in _FLAGS if getattr(self, key)}
 
 
 def parse_documents(
@@ -119,10 +122,12 @@ def write_corpus(path: Path, documents: Iterable[Document]) -> None:
 
 
 def _labels(record: dict[str, Any], length: int, place: str) -> dict[str, Any]:
-    if (complete := record.get("complete") or False) not in (True, False):
-        raise FactlinkError(f'{place}: "complete" is {complete!r:.40}. Write true or false.')
+    flags = {key: record.get(key) or False for key in _FLAGS}
+    for key, value in flags.items():
+        if value not in (True, False):
+            raise FactlinkError(f'{place}: "{key}" is {value!r:.40}. Write true or false.')
     mentions = tuple(_mentions(record, length, place))
-    return {"triples": _triples(record, length, place), "mentions": mentions, "complete": complete}
+    return {"triples": _triples(record, length, place), "mentions": mentions} | flags
 
 
 def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:

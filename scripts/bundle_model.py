@@ -35,7 +35,7 @@ from factlink_core.kb_build import open_kb
 from factlink_core.text import name_key
 
 TEACHER = "epochs=1", "unlabelled_weight=0.15", "dropout=0", "token_dropout=0.02"
-STUDENT = "epochs=4", "swap_entities=0.2", "dropout=0.1"
+STUDENT = "epochs=4", "swap_entities=0.2", "dropout=0.1", "unlabelled_weight=0.15"
 
 Corpora = dict[str, tuple[Path | None, list[Document]]]
 """Each folder's knowledge base, or None for that of the folder before, and its training texts."""
@@ -45,7 +45,8 @@ def corpora(data: Path, described: Path) -> dict[str, Corpora]:
     """What the teacher and the student train on. A text that is repeated weighs more."""
     docred, wikidata, rng = data / "docred", data / "wikidata", random.Random(0)
     complete = [dataclasses.replace(d, complete=True) for d in _read(docred, "train")]
-    partial, aligned = _read(docred, "train_partial"), _read(wikidata, "train")
+    aligned = [dataclasses.replace(d, aligned=True) for d in _read(wikidata, "train")]
+    partial = _read(docred, "train_partial")
     extra, sample = _read(wikidata, "extra_train"), _read(SAMPLE, "train")
     bare = [Document(document.id, document.text) for document in (complete + partial)[::3]]
     complete, partial = ([d for d in part if len(d.named) > 1] for part in (complete, partial))

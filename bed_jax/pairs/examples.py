@@ -40,9 +40,8 @@ class Example:
     gold: int
     facts: Facts
     pair_weight: Float[np.ndarray, "slot slot 2"]
-    complete: bool
-    """Whether the gold slots have no other fact of the `labelled` relations."""
     labelled: Bool[np.ndarray, " relation"]
+    """The relations that its corpus labels."""
 
 
 def make_example(
@@ -77,10 +76,9 @@ def make_example(
 
     weight = np.empty((len(slots), len(slots), 2), np.float16)
     weight[:] = unlabelled_weight, _OTHER_RELATION
-    if document.complete:
-        sure = len(gold) if document.mentions else len(slots)
-        weight[:sure, :sure, 0] = 1
-    weight *= (may_pair(candidates, slots) & ~_restating(candidates, slots, facts))[..., None]
+    sure = complete_slots(document, len(gold), len(slots))
+    weight[:sure, :sure, 0] = 1
+    weight *= (may_pair(candidates, slots) & ~restating(candidates, slots, facts))[..., None]
     weight[facts.where[:, 0], facts.where[:, 1]] = 1, _OTHER_RELATION
 
     # Another mention of a gold entity is likely right, though no label says so.
@@ -95,10 +93,14 @@ def make_example(
         len(gold),
         facts,
         weight,
-        document.complete,
         labelled,
     )
     return example, held
+
+
+def complete_slots(document: Document, gold: int, slots: int) -> int:
+    """Between how many of the first slots every fact is labelled."""
+    return (gold if document.mentions else slots) if document.complete else 0
 
 
 def spare_slots(
@@ -121,7 +123,7 @@ def may_pair(candidates: Candidates, slots: Sequence[int]) -> Bool[np.ndarray, "
     return (ids[:, None] != ids) & ~overlapping(candidates.mentions[list(slots)])
 
 
-def _restating(
+def restating(
     candidates: Candidates, slots: Sequence[int], facts: Facts
 ) -> Bool[np.ndarray, "slot slot"]:
     """The pairs of the same two entities as a fact. The label may be at other mentions of them."""

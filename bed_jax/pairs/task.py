@@ -67,21 +67,22 @@ def _make_examples(
 ) -> list[Example]:
     columns = {relation: column for column, relation in enumerate(trained.relations)}
     weight = trained.config.unlabelled_weight
-    examples, passages, counts, left_out = [], [], [], []
+    examples, origins, counts, left_out = [], [], [], []
     for source in sources:
-        labelled = np.isin(list(columns), list(source.relations))
+        used = np.isin(list(columns), list(source.relations))
+        listed = np.isin(list(columns), list(source.kb.relations)) | used
         for document, parts in read_source(source, trained):
-            taught = set()
+            taught, labelled = set(), listed if document.complete else used
             for part in parts:
                 example, held = make_example(document, part, columns, labelled, weight)
                 taught.update(held)
                 examples.append(example)
-                passages.append(part.passage)
+                origins.append((document, part.passage))
                 counts.append(source.documents[document])
             left_out += [document.place] * len(set(document.triples) - taught)
     report_left_out(left_out)
     if teacher:
-        examples = teach(teacher, examples, passages)
+        examples = teach(teacher, list(trained.relations.values()), examples, origins)
     return [example for example, count in zip(examples, counts, strict=True) for _ in range(count)]
 
 

@@ -10,9 +10,11 @@ from tqdm import tqdm
 from bed_jax.batches import Sentence
 from bed_jax.inference import by_length
 from bed_jax.pairs.decider import PairDecider
-from bed_jax.pairs.examples import Example, Facts, may_pair, spare_slots
+from bed_jax.pairs.examples import Example, Facts, complete_slots, may_pair, restating, spare_slots
 from bed_jax.pairs.model import overlapping
 from bed_jax.trained import TrainedBed
+from factlink_core.corpus import Document
+from factlink_core.entries import Entry
 from factlink_core.text import Passage
 
 _LIKELY_LINK, _KEPT_FACT = 0.15, 0.01
@@ -21,21 +23,26 @@ _TAUGHT_LINK = 0.3
 
 
 def teach(
-    teacher: TrainedBed, examples: Sequence[Example], passages: Sequence[Passage]
+    teacher: TrainedBed,
+    relations: Sequence[Entry],
+    examples: Sequence[Example],
+    origins: Sequence[tuple[Document, Passage]],
 ) -> list[Example]:
     """The examples with the teacher's answers. It must have found their candidates."""
-    decider = PairDecider(teacher, list(teacher.relations.values()))
+    decider = PairDecider(teacher, relations)
     sentences = [
         Sentence.encode(passage, example.sentence.candidates, teacher.vocabulary)
-        for passage, example in zip(passages, examples, strict=True)
+        for (_, passage), example in zip(origins, examples, strict=True)
     ]
     taught = list(examples)
     for members in tqdm(by_length(sentences), desc="teacher", leave=False, disable=None):
         batch, memory, links = decider.link([sentences[index] for index in members])
         slots = [_slots(examples[index], links[row]) for row, index in enumerate(members)]
-        for row, relations in decider.relate(batch, memory, slots):
-            index = members[row]
-            taught[index] = _merged(examples[index], links[row], slots[row], relations)
+        related = dict(decider.relate(batch, memory, slots))
+        for row, index in enumerate(members):
+            answers = related.get(row, np.zeros((*[len(slots[row])] * 2, len(relations))))
+            document = origins[index][0]
+            taught[index] = _merged(examples[index], document, links[row], slots[row], answers)
     return taught
 
 
@@ -50,19 +57,20 @@ def _slots(example: Example, links: Float[np.ndarray, " candidate"]) -> list[int
 
 def _merged(
     example: Example,
+    document: Document,
     links: Float[np.ndarray, " candidate"],
     slots: list[int],
     relations: Float[np.ndarray, "slot slot relation"],
 ) -> Example:
-    """A complete corpus overrules the teacher. Another's label may not be stated in its text."""
-    gold, allowed = example.gold, may_pair(example.sentence.candidates, slots)
-    relations, labels = relations * allowed[..., None], tuple(example.facts.where.T)
-    if example.complete:
-        is_sure = example.pair_weight[:gold, :gold, :1] == 1
-        relations[:gold, :gold] *= ~(is_sure & example.labelled)
-        relations[labels] = 1
-    else:
-        relations[labels] **= 0.5
+    """The corpus overrules the teacher, except that an aligned label is only weakened by it."""
+    candidates, labels = example.sentence.candidates, tuple(example.facts.where.T)
+    allowed = may_pair(candidates, slots)
+    relations = relations * allowed[..., None]
+    gold = relations[labels] ** 0.5 if document.aligned else 1
+    sure = complete_slots(document, example.gold, len(slots))
+    is_denied = ~restating(candidates, slots, example.facts)[..., None] & example.labelled
+    relations[:sure, :sure] *= ~is_denied[:sure, :sure]
+    relations[labels] = gold
     where = np.argwhere(relations >= _KEPT_FACT)
     is_known = example.link_weight == 1
     return dataclasses.replace(

@@ -113,6 +113,7 @@ def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):
         ("extract --text=a --min_score=7", "7 is not a number from 0 to 1"),
         ("extract --text=a --checkpoint={bed} --new_entities", "the preset bed_pairs"),
         ("extract --text=a --verifier={bed}", 'of the model "bed"'),
+        ("extract --text=a --verifier={capsnet}", "it can verify nothing"),
         ("train --config=capsnet_nyt --data={data} --data={data}", "Give --data once"),
         ("extract --txt=a", "unrecognized arguments: --txt=a"),
         (

@@ -79,12 +79,28 @@ def test_a_hidden_entity_is_taught_as_a_new_one(example_of):
     assert "p0" not in {entity.id for entity in example.sentence.candidates.entities}
 
 
-@pytest.mark.parametrize("complete", [False, True])
-def test_the_teacher_fills_in_a_fact_unless_the_corpus_is_complete(example_of, trained, complete):
-    example = example_of(Document(0, TEXT, (BORN,), MENTIONS, complete))
-    (taught,) = teach(trained, [example], list(split_passages(TEXT)))
-    likely = {fact for fact, probability in facts(taught).items() if probability > 0.5}
-    assert likely == {("p0", 0, "t0")} | (set() if complete else {("p0", 1, "t4")})
+def test_an_entity_with_no_span_is_never_hidden(toy_kb):
+    source = Source(Counter([Document(0, TEXT, (Triple(*BORN.fact, (0, 8)),))]), toy_kb)
+    assert source.hiding(1).hidden == {"p0"}
+
+
+def test_the_teacher_fills_in_and_weakens_labels_only_where_the_corpus_allows(example_of, trained):
+    wrong = Triple("p0", "died", "t0", (0, 8), (21, 26))
+    born, died, unstated = ("p0", 0, "t0"), ("p0", 1, "t4"), ("p0", 1, "t0")
+    expected = {
+        Document(0, TEXT, (BORN,), MENTIONS): {born, died},
+        Document(0, TEXT, (BORN,), MENTIONS, complete=True): {born},
+        Document(0, TEXT, (), complete=True): set(),
+        Document(0, TEXT, (wrong,), MENTIONS): {born, died, unstated},
+        Document(0, TEXT, (wrong,), MENTIONS, aligned=True): {born, died},
+    }
+    origins = [(document, next(split_passages(TEXT))) for document in expected]
+    relations, examples = list(trained.relations.values()), list(map(example_of, expected))
+    taught = teach(trained, relations, examples, origins)
+    likely = [{fact for fact, p in facts(example).items() if p > 0.5} for example in taught]
+    assert likely == list(expected.values())
+    backwards, *_ = teach(trained, relations[::-1], examples, origins)
+    assert facts(backwards)["p0", 0, "t4"] == pytest.approx(facts(taught[0])[died], abs=1e-3)
 
 
 @given(st.integers(0, 1000))

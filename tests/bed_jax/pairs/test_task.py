@@ -28,12 +28,13 @@ def test_the_saved_model_has_the_dev_score_of_its_run(pairs_run, toy_data, toy_k
 
 
 def test_a_run_from_a_checkpoint_takes_on_new_relations(pairs_run, by_pairs, toy_data):
-    train = [Document(0, "Ada Moss likes Arden.", (Triple("p0", "likes", "t0"),))]
+    triples = Triple("p0", "likes", "t0"), Triple("p0", "born", "t0")
+    train = [Document(0, "Ada Moss likes Arden.", triples)]
     source = Source(Counter(train), open_kb(toy_data / "entities.jsonl"))
     task = make_task(dataclasses.replace(by_pairs, start_from=str(pairs_run)), [source], train)
     params, old = task.init(jax.random.key(0)), TrainedBed.load(pairs_run).params
     labels = task.checkpoint(params, {"threshold": 0}).settings["labels"]
-    assert [label["id"] for label in labels] == ["born", "died", "likes"]
+    assert [label["name"] for label in labels] == ["place of birth", "place of death", "likes"]
     np.testing.assert_array_equal(params["offsets"], np.pad(old["offsets"], ((0, 1), (0, 0))))
 
 
