@@ -8,12 +8,20 @@ import logging
 import os
 import signal
 import sys
+from typing import Any
 
 from factlink.arguments import parse_command
 from factlink_core.allocator import keep_freed_memory
 from factlink_core.errors import FactlinkError
 
 _PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
+
+
+class _CauseOnly(logging.Formatter):
+    """JAX logs a whole traceback if it has CUDA and finds no GPU."""
+
+    def formatException(self, ei: Any) -> str:
+        return str(ei[1])
 
 
 def main() -> None:
@@ -45,7 +53,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _set_up_process() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.ERROR, force=True)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_CauseOnly())
+    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what we report ourselves.
     for package in _PACKAGES:
         logging.getLogger(package).setLevel(logging.INFO)

@@ -61,18 +61,6 @@ def test_a_folder_is_read_by_name_and_a_table_holds_no_control_characters(
     assert "c.pdf" in result.err
 
 
-def test_the_verifier_drops_what_it_does_not_find(command, pairs_run, capsnet_run, toy_data):
-    words = "extract", f"--text=It rained. {BORN}", f"--checkpoint={pairs_run}", f"--kb={toy_data}"
-    proposed, verified = (
-        {
-            (t["head"], t["relation"], t["tail"])
-            for t in lines(command(*words, *flags))[0]["triples"]
-        }
-        for flags in (["--min_score=0"], ["--min_score=0", f"--verifier={capsnet_run}"])
-    )
-    assert proposed > verified == {("p0", "born", "t0")}
-
-
 def test_kb_build_info_and_search(command, toy_data, tmp_path):
     built = command(
         "kb",

@@ -1,0 +1,31 @@
+import factlink
+from bed_jax.predictor import Predictor
+from bed_jax.trained import TrainedBed
+from factlink.verifier import Verifier
+from factlink_core.corpus import Document, Triple
+from factlink_core.text import split_passages
+
+TEXT = "It rained. Ada Moss was born in Arden and died in Elgin."
+
+
+def test_it_agrees_with_stated_facts_and_passes_relations_that_it_lacks(capsnet_run):
+    _, passage = split_passages(TEXT)
+    proposed = [
+        (passage, Triple("p0", relation, "t0", (11, 19), (32, 37)))
+        for relation in ("born", "died", "other")
+    ]
+    verify = Verifier(capsnet_run, {"born"})
+    assert (verify(proposed), verify([])) == ([True, False, True], [])
+
+
+def test_only_the_triples_that_it_agrees_with_come_out(pairs_run, toy_kb):
+    predictor = Predictor(
+        TrainedBed.load(pairs_run), toy_kb, verify=lambda both: [t.tail == "t4" for _, t in both]
+    )
+    found = predictor.extract([Document(0, "Di Marsh died in Brill."), Document(1, TEXT)], 0.5)
+    assert [document.facts for document in found] == [set(), {("p0", "died", "t4")}]
+
+
+def test_load_takes_one(pairs_run, capsnet_run, toy_data):
+    (document,) = factlink.load(pairs_run, toy_data, verifier=capsnet_run).extract(TEXT, 0.5)
+    assert document.facts == {("p0", "born", "t0"), ("p0", "died", "t4")}
