@@ -17,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from implied import learn_rules, with_implied
 from twins import real_twins, written_twins
 
 from bed_jax.config import BedConfig
@@ -46,7 +47,8 @@ def corpora(data: Path, described: Path) -> dict[str, Corpora]:
     docred, wikidata, rng = data / "docred", data / "wikidata", random.Random(0)
     complete = [dataclasses.replace(d, complete=True) for d in _read(docred, "train")]
     aligned = [dataclasses.replace(d, aligned=True) for d in _read(wikidata, "train")]
-    partial = _read(docred, "train_partial")
+    rules = learn_rules(complete)
+    partial = [with_implied(document, rules) for document in _read(docred, "train_partial")]
     extra, sample = _read(wikidata, "extra_train"), _read(SAMPLE, "train")
     bare = [Document(document.id, document.text) for document in (complete + partial)[::3]]
     complete, partial = ([d for d in part if len(d.named) > 1] for part in (complete, partial))
@@ -58,12 +60,12 @@ def corpora(data: Path, described: Path) -> dict[str, Corpora]:
     twins = [*written_twins(aligned + extra, wikidata_kb, 50, rng), *real_twins(aligned[::3], rng)]
     return {
         "teacher": {
-            "docred": (docred, 3 * complete + 2 * with_facts + without[::2]),
-            "docred_twins": (None, docred_twins[::4]),
-            "docred_described": (described, 3 * complete),
-            "aligned": (wikidata, _at_most(650, aligned, rng)),
-            "extra": (None, _at_most(220, extra, rng)),
-            "twins": (None, twins[::4]),
+            "docred": (docred, 5 * complete + 4 * with_facts + without),
+            "docred_twins": (None, docred_twins[::2]),
+            "docred_described": (described, 4 * complete),
+            "aligned": (wikidata, _at_most(800, aligned, rng)),
+            "extra": (None, _at_most(300, extra, rng)),
+            "twins": (None, twins[::3]),
         },
         "student": {
             "docred": (docred, 3 * complete + 2 * with_facts + without[1::2]),
