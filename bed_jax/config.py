@@ -40,6 +40,7 @@ class BedConfig(TrainConfig):
     tie_mentions: bool = False
     tune_threshold: bool = False
     decision: Literal["decoder", "pairs"] = "decoder"
+    beam: int = bounded(1, 1, 65)
 
     # Regularisation.
     dropout: float = bounded(0.1, 0, 1)

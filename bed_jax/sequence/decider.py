@@ -10,7 +10,7 @@ import numpy as np
 
 from bed_jax.batches import Sentence
 from bed_jax.inference import EntityVectors, Found
-from bed_jax.sequence.decoding import decode_greedily
+from bed_jax.sequence.decoding import decode
 from bed_jax.trained import TrainedBed
 from factlink_core.entries import Entry
 
@@ -25,7 +25,7 @@ class SequenceDecider:
         """A triple of a relation that is not among `relations` is left out."""
         self._params = jax.device_put(trained.params)
         self._vectors = EntityVectors(trained, self._params)
-        self._decode = jax.jit(functools.partial(decode_greedily, trained.model, MAX_TRIPLES))
+        self._decode = jax.jit(functools.partial(decode, trained.model, MAX_TRIPLES))
         numbers = {relation.id: number for number, relation in enumerate(relations)}
         self._numbers = [numbers.get(id_) for id_ in trained.relations]
 

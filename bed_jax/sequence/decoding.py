@@ -1,4 +1,4 @@
-"""Greedy decoding, as one loop on the device."""
+"""Running the decoder a step at a time, under the search."""
 
 from typing import Any, NamedTuple
 
@@ -8,28 +8,17 @@ from jaxtyping import Array, Bool, Float, Int
 
 from bed_jax.batches import Sentences
 from bed_jax.bi_encoder import pick
+from bed_jax.sequence.beam import HEAD, RELATION, Decoded, beam_search
 from bed_jax.sequence.model import Bed
 
 
-class Decoded(NamedTuple):
-    written: Int[Array, " batch"]
-    """How many triples came before END."""
-    triples: Int[Array, "batch triple 3"]
-    """The head's candidate, the relation and the tail's candidate."""
-    scores: Float[Array, "batch triple"]
-    """p(head) p(relation | head) p(tail | head, relation), given the triples before."""
-
-
-class _Loop(NamedTuple):
-    number: Int[Array, ""]
-    running: Bool[Array, " batch"]
-    state: Float[Array, "batch width"]
+class _State(NamedTuple):
+    h: Float[Array, "batch width"]
     previous: Float[Array, "batch 1 width"]
     last_head: Int[Array, "batch 1"]
-    decoded: Decoded
 
 
-def decode_greedily(
+def decode(
     model: Bed,
     limit: int,
     params: Any,
@@ -38,63 +27,39 @@ def decode_greedily(
     identity: Int[Array, "batch candidate"],
 ) -> Decoded:
     """Writes up to `limit` triples a sentence. Candidates of one entity share an `identity`."""
-    variables = {"params": params}
-    memory: Any = model.apply(variables, sentences, h_e, method=Bed.encode)
-    size = len(identity)
-    same = identity[:, :, None] == identity[:, None, :]
 
-    def write_triple(bed: Bed, loop: _Loop) -> _Loop:
-        decoder = bed.decoder
-        state, h_d = decoder.advance(loop.state, loop.previous, jnp.array([0]), memory)
-        logits = decoder.entity_logits(h_d, loop.last_head, memory)
-        p = jax.nn.softmax(jnp.concatenate([logits, decoder.end_logit(h_d)], axis=-1))[:, 0]
-        head, p_head = _best_entity(p[:, :-1], same)
-        running = loop.running & (p_head > p[:, -1])
+    def decoder() -> Any:
+        """Bound anew, since a Flax module may not be carried into a JAX loop."""
+        return model.bind({"params": params}).decoder
 
-        state, h_d = decoder.advance(state, pick(memory.h_e, head), jnp.array([1]), memory)
-        p = jax.nn.softmax(decoder.relation_logits(h_d))
-        relation, p_relation = p.argmax(axis=-1), p.max(axis=-1)[:, 0]
+    memory = model.bind({"params": params}).encode(sentences, h_e)
+    size, same = len(identity), identity[:, :, None] == identity[:, None, :]
 
-        written = decoder.relation_embedding(relation)
-        state, h_d = decoder.advance(state, written, jnp.array([2]), memory)
-        p = jax.nn.softmax(decoder.entity_logits(h_d, head, memory))[:, 0]
-        tail, p_tail = _best_entity(p, same)
+    def read(state: _State, role: int) -> tuple[_State, Float[Array, "batch choice"]]:
+        h, h_d = decoder().advance(state.h, state.previous, jnp.array([role]), memory)
+        if role == RELATION:
+            return state._replace(h=h), jax.nn.softmax(decoder().relation_logits(h_d))[:, 0]
+        logits = decoder().entity_logits(h_d, state.last_head, memory)
+        if role == HEAD:
+            logits = jnp.concatenate([logits, decoder().end_logit(h_d)], axis=-1)
+        p, end = jnp.split(jax.nn.softmax(logits)[:, 0], [same.shape[1]], axis=-1)
+        return state._replace(h=h), jnp.concatenate([_by_entity(p, same), end], axis=-1)
 
-        count, triples, scores = loop.decoded
-        decoded = Decoded(
-            count + running,
-            triples.at[:, loop.number].set(jnp.concatenate([head, relation, tail], axis=1)),
-            scores.at[:, loop.number].set(p_head * p_relation * p_tail),
-        )
-        return _Loop(loop.number + 1, running, state, pick(memory.h_e, tail), head, decoded)
+    def write(state: _State, role: int, choice: Int[Array, " batch"]) -> _State:
+        chosen = choice[:, None]
+        if role == RELATION:
+            return state._replace(previous=decoder().relation_embedding(chosen))
+        last_head = chosen if role == HEAD else state.last_head
+        return _State(state.h, pick(memory.h_e, chosen), last_head)
 
-    def begin(bed: Bed) -> _Loop:
-        return _Loop(
-            number=jnp.array(0),
-            running=sentences.present.any(axis=1),
-            state=bed.decoder.initial_state(memory),
-            previous=jnp.broadcast_to(bed.decoder.start, (size, 1, bed.config.width)),
-            last_head=jnp.full((size, 1), -1),
-            decoded=Decoded(
-                jnp.zeros(size, int), jnp.zeros((size, limit, 3), int), jnp.zeros((size, limit))
-            ),
-        )
-
-    def goes_on(loop: Any) -> Bool[Array, ""]:
-        return (loop.number < limit) & loop.running.any()
-
-    last: Any = jax.lax.while_loop(
-        goes_on,
-        lambda loop: model.apply(variables, loop, method=write_triple),
-        model.apply(variables, method=begin),
-    )
-    return last.decoded
+    start = jnp.broadcast_to(decoder().start, (size, 1, model.config.width))
+    first = _State(decoder().initial_state(memory), start, jnp.full((size, 1), -1, int))
+    return beam_search(read, write, first, sentences.present.any(axis=1), model.config.beam, limit)
 
 
-def _best_entity(
+def _by_entity(
     p: Float[Array, "batch candidate"], same: Bool[Array, "batch candidate candidate"]
-) -> tuple[Int[Array, "batch 1"], Float[Array, " batch"]]:
-    """The likeliest mention of the likeliest entity, and that entity's probability."""
-    by_entity = jnp.sum(same * p[:, None, :], axis=-1)
-    of_best = jnp.take_along_axis(same, by_entity.argmax(axis=-1)[:, None, None], axis=1)[:, 0]
-    return jnp.where(of_best, p, -1).argmax(axis=-1, keepdims=True), by_entity.max(axis=-1)
+) -> Float[Array, "batch candidate"]:
+    """Each entity's whole probability, at its likeliest mention."""
+    own = same * p[:, None, :]
+    return jnp.where(own.argmax(axis=-1) == jnp.arange(p.shape[1]), own.sum(axis=-1), 0)

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 from bed_jax.batches import EntityPacker, pad_rows, pad_sentences
 from bed_jax.predictor import Predictor
 from bed_jax.sequence.decoder import NGramAttention
-from bed_jax.sequence.decoding import decode_greedily
+from bed_jax.sequence.decoding import decode
 from bed_jax.sequence.loss import sequence_loss
 from bed_jax.sequence.model import Bed, Logits
 from bed_jax.sequence.targets import Targets
@@ -62,8 +62,8 @@ def test_a_candidates_place_does_not_matter(predictor):
 def test_the_greedy_loop_agrees_with_teacher_forcing(predictor):
     model, (sentences, packed) = predictor.trained.model, inputs(predictor, (1, 12, 3))
     h_e = model.apply({"params": predictor.trained.params}, packed, 3, method=Bed.encode_entities)
-    decode = jax.jit(functools.partial(decode_greedily, model, 5))
-    decoded = decode(predictor.trained.params, sentences, h_e[sentences.entity], sentences.entity)
+    run = jax.jit(functools.partial(decode, model, 5))
+    decoded = run(predictor.trained.params, sentences, h_e[sentences.entity], sentences.entity)
     assert decoded.written[0] == 2
     triples = np.asarray(decoded.triples[0, :2])
     heads, relations, tails = (
