@@ -42,9 +42,18 @@ class CandidateFinder:
     ) -> None:
         """With `repeats`, an entity is a candidate at each of its mentions, not only its best."""
         self._matcher, self._ranker, self._limit, self._repeats = matcher, ranker, limit, repeats
+        self._kb, self._revision = kb, -1
         self._entity = functools.lru_cache(maxsize=1 << 16)(kb.__getitem__)
 
     def __call__(self, passage: Passage) -> Candidates:
+        with self._kb.snapshot() as revision:
+            if revision != self._revision:
+                self._revision = revision
+                self._matcher.forget()
+                self._entity.cache_clear()
+            return self._find(passage)
+
+    def _find(self, passage: Passage) -> Candidates:
         matches, features = self._matcher(passage)
         log_odds = self._ranker(features)
         places: dict[str, list[Mention]] = {}

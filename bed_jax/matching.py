@@ -21,7 +21,7 @@ FEATURES = (
     *("exact", "singular", "learnt", "bm25", "is_name"),
     # The entity among those found in the same way. These are relative, so that a knowledge
     # base with no aliases looks no worse than one with many.
-    *("rivals", "rank", "aliases_behind", "id_rank", "bm25_behind"),
+    *("rivals", "rank", "prominence_behind", "id_rank", "bm25_behind"),
     # The form against the phrase.
     *("phrase_covered", "form_covered", "same_first_word", "same_last_word", "form_words"),
     # The phrase in the training text.
@@ -76,6 +76,11 @@ class Matcher:
             for end, character in enumerate(phrase)
             if character == " "
         }
+
+    def forget(self) -> None:
+        """For when the knowledge base has changed."""
+        self._hits.cache_clear()
+        self._continues.cache_clear()
 
     def __call__(self, passage: Passage) -> tuple[list[Match], Float[np.ndarray, "match feature"]]:
         words = passage.words
@@ -152,7 +157,7 @@ class Matcher:
         rows = []
         for kind, group in scored:
             by_id = sorted((len(form.entity), form.entity) for _, form in group)
-            most_aliases = max((form.aliases for _, form in group), default=0)
+            most = max((form.prominence for _, form in group), default=0)
             for rank, (score, form) in enumerate(group):
                 theirs = form.key.split()
                 if form.entity in forms or (kind == _BM25 and _conflict(words, theirs)):
@@ -165,7 +170,7 @@ class Matcher:
                         form.is_name,
                         math.log(len(group)) / 2,
                         math.log1p(rank) / 2,
-                        math.log((1 + most_aliases) / (1 + form.aliases)) / 2,
+                        math.log((1 + most) / (1 + form.prominence)) / 2,
                         math.log1p(by_id.index((len(form.entity), form.entity))) / 2,
                         1 - score / group[0][0],
                         shared / len(set(words)),

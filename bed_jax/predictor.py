@@ -64,7 +64,7 @@ class Predictor:
 
     def read(self, document: Document) -> Iterator[Reading]:
         short_names = ShortNames(self.trained.config.candidates)
-        for passage in split_passages(document.text):
+        for passage in split_passages(document.readable):
             candidates = short_names.resolve(passage, self.find_candidates(passage))
             yield Reading(passage, Sentence.encode(passage, candidates, self.trained.vocabulary))
 
@@ -86,7 +86,9 @@ class Predictor:
             for item in chunk:
                 if isinstance(item, Document):
                     triples = sorted(best.values(), key=lambda t: (t.head_span, t.tail_span))
-                    yield Document(item.id, item.text, tuple(triples), place=item.place)
+                    yield Document(
+                        item.id, item.text, tuple(triples), place=item.place, unmarked=item.unmarked
+                    )
                     best = {}
                     continue
                 for triple in next(results):

@@ -42,7 +42,7 @@ def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | 
             f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
         )
     if start:
-        trained = _continued(config, start, relations)
+        trained = _continued(config, start, _kept(relations, sources))
         return trained.finding_as(teacher) if teacher else trained
     if teacher:
         lexicon, ranker = teacher.lexicon, teacher.ranker
@@ -122,13 +122,23 @@ def _continued(config: BedConfig, start: TrainedBed, relations: dict[str, Entry]
     for key in ARCHITECTURE:
         if (theirs := getattr(start.config, key)) != getattr(config, key):
             raise FactlinkError(f"{config.start_from}: its {key} is {theirs}. Set the same value.")
-    params, added = start.params, [id_ for id_ in relations if id_ not in start.relations]
-    if config.decision == "pairs":
-        params = params | {"offsets": np.pad(params["offsets"], ((0, len(added)), (0, 0)))}
-    elif added:
-        raise FactlinkError(
-            f'{config.start_from}: its decoder has no relation "{added[0]}". '
-            "Train without start_from."
-        )
-    relations = start.relations | relations
+    added = [id_ for id_ in relations if id_ not in start.relations]
+    if config.decision == "decoder":
+        if added:
+            raise FactlinkError(
+                f'{config.start_from}: its decoder has no relation "{added[0]}". '
+                "Train without start_from."
+            )
+        return dataclasses.replace(start, config=config)
+    learnt = dict(zip(start.relations, start.params["offsets"], strict=True))
+    unlearnt = np.zeros_like(start.params["offsets"][0])
+    params = start.params | {"offsets": np.stack([learnt.get(r, unlearnt) for r in relations])}
     return dataclasses.replace(start, config=config, relations=relations, params=params)
+
+
+def _kept(relations: dict[str, Entry], sources: Sequence[Source]) -> dict[str, Entry]:
+    """If every corpus lists its relations, a checkpoint's others go: training would spoil them."""
+    listed = {id_ for source in sources for id_ in source.kb.relations}
+    if not all(source.kb.relations for source in sources):
+        return relations
+    return {id_: relation for id_, relation in relations.items() if id_ in listed}

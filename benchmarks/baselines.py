@@ -8,9 +8,7 @@ It needs the extra `skipgram`.
 
 import argparse
 import functools
-import gc
 import json
-import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -25,7 +23,7 @@ from bed_jax.baselines.task import train_ngram
 from bed_jax.baselines.trained import TrainedNGram
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
-from factlink_core.allocator import keep_freed_memory
+from factlink.cli import set_up_process
 from factlink_core.corpus import Document, read_corpus
 from factlink_core.data_folder import require_part
 from factlink_core.kb_build import open_kb
@@ -112,10 +110,7 @@ if __name__ == "__main__":
     parser.add_argument("--checkpoint", type=Path, action="append", default=[])
     parser.add_argument("--only", action="append", choices=BASELINES)
     args = parser.parse_args()
-    keep_freed_memory()
-    gc.set_threshold(100_000)
-    logging.basicConfig(format="%(message)s", force=True)
-    logging.getLogger("factlink_core").setLevel(logging.INFO)
+    set_up_process(training=True)
     bench = Bench(args.data, args.workdir)
     for name in args.only or BASELINES:
         for row in BASELINES[name](bench):

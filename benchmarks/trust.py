@@ -107,7 +107,7 @@ def missing_entities(bench: Bench) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         entries = (entry for _, entry in read_entries(require_part(folder, "entities")))
         source = Path(scratch, "entities.jsonl")
-        files.write_records(source, (dataclasses.asdict(e) for e in entries if e.id not in gone))
+        files.write_records(source, (e.to_dict() for e in entries if e.id not in gone))
         kb = open_kb(source)
     texts = [document.text for document in gold]
     default, flagged = (bench.extract(kb, texts, new_entities=flag) for flag in (False, True))

@@ -46,9 +46,7 @@ def read_pairs(path: Path) -> list[Pair]:
                 for place, record in records
             )
     else:
-        numbered = (
-            (f"{name}:{n}", line.strip()) for n, line in enumerate(lines, 1) if line.strip()
-        )
+        numbered = files.numbered(lines, name)
         pairs = list(_semeval(numbered)) if _SENTENCE.match(first) else merge(_lin(numbered))
     if not pairs:
         raise FactlinkError(f"{name}: there is no pair of entities in it. Add some.")

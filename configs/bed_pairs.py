@@ -1,4 +1,4 @@
-"""BED's encoders under a scorer of every pair of mentions: the one to train on your own data.
+"""BED's encoders under a scorer of every pair of mentions, from scratch.
 
     python train.py --config=configs/bed_pairs.py --data=DIR
 

@@ -29,7 +29,7 @@ def load(
 ) -> "Extractor":
     """Opens a BED checkpoint on a knowledge base. For either, the default is the bundled one.
 
-    `checkpoint` is a checkpoint folder or a workdir. `kb` is a built folder, a JSON Lines source
+    `checkpoint` is a checkpoint folder or a workdir. `kb` is a built folder, a source file
     or a data folder. With `new_entities`, a name that the knowledge base lacks gets facts too,
     under a `new:` id. With `new_relations`, its relations that the model never trained on are read
     from their names and descriptions. `verifier` is an Att-CapNet checkpoint that must agree.

@@ -7,6 +7,11 @@ from typing import Any, NoReturn
 
 from absl.flags import argparse_flags
 
+from factlink_core import iris
+
+_TEXT_FILES = "plain text, Markdown, HTML, JSON Lines, CSV or TSV"
+_FACT_FILES = "CSV, TSV, JSON Lines or RDF"
+
 
 class Parser(argparse.ArgumentParser):
     """Takes flags by their full names only, and reports a fault in one line."""
@@ -37,10 +42,25 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _iri(text: str) -> str:
+    from pyoxigraph import NamedNode
+
+    try:
+        NamedNode(f"{text}id")
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text} is not the start of an IRI ({error})") from error
+    return text if text.endswith(("/", "#", ":", "_", "=")) else f"{text}/"
+
+
+def _base_flag(parser: argparse.ArgumentParser) -> None:
+    help_ = f"in RDF, what stands before an id that is not Wikidata's (default: {iris.BASE})"
+    parser.add_argument("--base_iri", type=_iri, default=iris.BASE, metavar="IRI", help=help_)
+
+
 def _model_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--checkpoint", metavar="DIR|NAME", help="a checkpoint or a workdir (default: bundled)")
-    add("--kb", metavar="PATH", help="a built knowledge base, or a JSON Lines source")
+    add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
     add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
     add("--new_entities", action="store_true", help="give facts of names that the KB lacks too")
     add("--new_relations", action="store_true", help="use the KB's untrained relations too")
@@ -49,7 +69,7 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
 
 def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help="plain text or JSON Lines")
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_TEXT_FILES)
     add("--text", action="append", default=[], help=text)
     add("--output", type=Path, metavar="PATH", help="default: standard output")
 
@@ -67,8 +87,31 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     """Find the facts in text."""
     _text_flags(parser, "one document")
     _model_flags(parser)
-    help_ = "default: a table on a terminal, and JSON Lines otherwise"
-    parser.add_argument("--format", choices=("table", "jsonl"), help=help_)
+    add = parser.add_argument
+    help_ = "default: by the name of --output; else a table on a terminal; else JSON Lines"
+    add("--format", choices=("table", "jsonl", "csv", "nt", "ttl", "neo4j", "html"), help=help_)
+    add("--only", action="append", default=[], metavar="P19,P20", help="keep these relations")
+    add("--known", type=Path, metavar="FILE", help=f"facts to leave out: {_FACT_FILES}")
+    add("--merge", action="store_true", help="give each distinct fact once, with all its evidence")
+    _base_flag(parser)
+
+
+def _label(parser: argparse.ArgumentParser) -> None:
+    """Make a data folder to train on, from text and known facts."""
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_TEXT_FILES)
+    add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
+    add("--facts", required=True, type=Path, metavar="FILE", help=_FACT_FILES)
+    add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
+    _base_flag(parser)
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    """Find the faults of a data folder."""
+    add = parser.add_argument
+    add("data", type=Path, metavar="DIR")
+    add("--checkpoint", metavar="DIR|NAME", help="whose candidates to measure (default: bundled)")
+    add("--limit", type=_count, default=10, metavar="N", help="lines of each kind (default: 10)")
 
 
 def _classify(parser: argparse.ArgumentParser) -> None:
@@ -107,10 +150,28 @@ def _score(parser: argparse.ArgumentParser) -> None:
 
 
 def _kb(parser: argparse.ArgumentParser) -> None:
-    """Build and inspect knowledge bases."""
+    """Build, change and inspect knowledge bases."""
     actions = parser.add_subparsers(dest="action", required=True)
-    add = actions.add_parser("build", help="index JSON Lines sources").add_argument
-    add("sources", nargs="+", type=Path, metavar="SOURCE", help="entities, a line each")
+    build = actions.add_parser("build", help="index sources of entities")
+    update = actions.add_parser("add", help="add entities, or replace those of the same id")
+    remove = actions.add_parser("remove", help="remove entities")
+    for action in (update, remove):
+        action.add_argument("kb", type=Path, metavar="DIR")
+    remove.add_argument("ids", nargs="+", metavar="ID")
+    for add in (build.add_argument, update.add_argument):
+        help_ = "JSON Lines, CSV, TSV, RDF or a Wikidata dump; - is standard input"
+        add("sources", nargs="+", type=Path, metavar="SOURCE", help=help_)
+        help_ = "leave out entities with fewer sitelinks, or a lower prior"
+        add(
+            "--min_sitelinks",
+            "--min_prior",
+            dest="min_prior",
+            type=_count,
+            default=0,
+            metavar="N",
+            help=help_,
+        )
+    add = build.add_argument
     add("--relations", type=Path, metavar="FILE", help="the relations to extract (default: all)")
     add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
     add("--overwrite", action="store_true", help="replace a knowledge base that is there")
@@ -147,6 +208,8 @@ COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
     "extract": _extract,
     "classify": _classify,
     "kb": _kb,
+    "label": _label,
+    "check": _check,
     "train": _train,
     "eval": _eval,
     "score": _score,
@@ -170,7 +233,7 @@ def parse_command(words: list[str]) -> argparse.Namespace:
     for name, add_flags in COMMANDS.items():
         summary = add_flags.__doc__
         add_flags(commands.add_parser(name, help=summary, description=summary))
-    if words and words[0] in ("extract", "classify"):  # Files may stand between the flags.
+    if words and words[0] in ("extract", "classify", "label"):  # Files may stand between the flags.
         known = argparse.Namespace(command=words[0])
         return commands.choices[words[0]].parse_intermixed_args(words[1:], known)
     return parser.parse_args(words)

@@ -30,9 +30,7 @@ def main() -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Runs a command as the whole process, and returns the exit status."""
-    _set_up_process()
-    if args.command in ("train", "experiments"):
-        keep_freed_memory()
+    set_up_process(training=args.command in ("train", "experiments"))
     try:
         importlib.import_module(f"factlink.commands.{args.command}").run(args)
         sys.stdout.flush()
@@ -52,7 +50,9 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _set_up_process() -> None:
+def set_up_process(*, training: bool) -> None:
+    if training:
+        keep_freed_memory()
     handler = logging.StreamHandler()
     handler.setFormatter(_CauseOnly())
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)

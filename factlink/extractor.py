@@ -1,9 +1,9 @@
 """Extraction from Python."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bed_jax.predictor import Predictor
+from bed_jax.predictor import Predictor, Reading
 from bed_jax.trained import TrainedBed
 from factlink import resources
 from factlink.verifier import Verifier
@@ -51,12 +51,26 @@ class Extractor:
         return self.predictor.trained.threshold
 
     def extract(
-        self, texts: str | Iterable[str | Document], min_score: float | None = None
+        self,
+        texts: str | Iterable[str | Document],
+        min_score: float | None = None,
+        *,
+        on_read: Callable[[], object] = lambda: None,
     ) -> Iterator[Document]:
-        """A document for each text, lazily and in order. A plain string's id is its number."""
+        """A document for each text, lazily and in order. A plain string's id is its number.
+
+        `on_read` is called for each sentence, to show progress.
+        """
+
+        def read(document: Document) -> Iterator[Reading]:
+            for reading in self.predictor.read(document):
+                on_read()
+                yield reading
+
         items = enumerate([texts] if isinstance(texts, str) else texts, 1)
         documents = (_document(item, number) for number, item in items)
-        return self.predictor.extract(documents, self.threshold if min_score is None else min_score)
+        lowest = self.threshold if min_score is None else min_score
+        return self.predictor.predict(((d, read(d)) for d in documents), lowest)
 
 
 def _document(item: object, number: int) -> Document:

@@ -6,14 +6,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from factlink_core import files
+from tqdm import tqdm
+
+from factlink.markup import visible_text, without_markdown
+from factlink_core import files, tables
 from factlink_core.corpus import Document, parse_documents
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
 
-_RECORDS = ".jsonl", ".ndjson", ".json"
-_PLAIN = ".txt", ".md"
+_KINDS = {
+    ".txt": "plain",
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".html", ".htm"), "html"),
+    **dict.fromkeys(files.JSON_SUFFIXES, "records"),
+    **dict.fromkeys(tables.SUFFIXES, "table"),
+}
+_COLUMNS = {"text": ("text", "sentence", "content", "body"), "id": ("id", "document id")}
+
+_Records = Iterator[tuple[str, dict[str, Any]]]
 
 
 def list_files(paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
@@ -33,41 +44,79 @@ def list_files(paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
     return found
 
 
-def read_documents(paths: Sequence[Path], texts: Sequence[str]) -> Iterator[Document]:
-    """Each `--text`, each line of JSON Lines and each plain file is one document."""
+class ProgressBar(tqdm):
+    """Counts the bytes that have been read, and the sentences."""
+
+    sentences = 0
+
+    def tick(self) -> None:
+        self.sentences += 1
+        if self.sentences % 256 == 0:
+            self.set_postfix_str(f"{self.sentences:,} sentences")
+
+
+def progress_bar(paths: Sequence[Path], *, shown: bool = True) -> ProgressBar:
+    """It has a total only if the files' sizes are those of their text."""
+    is_plain = all(path.is_file() and files.suffix(path) == path.suffix.lower() for path in paths)
+    total = sum(path.stat().st_size for path in paths) if is_plain else None
+    return ProgressBar(
+        total=total,
+        unit="B",
+        unit_scale=True,
+        leave=False,
+        disable=None if shown and paths else True,
+    )
+
+
+def read_documents(
+    paths: Sequence[Path], texts: Sequence[str], bar: ProgressBar
+) -> Iterator[Document]:
+    """Each `--text`, each line of JSON Lines, each row of a table and each other file is one."""
+
+    def counted(lines: Iterator[str]) -> Iterator[str]:
+        for line in lines:
+            bar.update(len(line.encode()))
+            yield line
+
     for number, text in enumerate(texts, 1):
         yield Document(str(number), files.require_unicode(text, "--text"))
     for path in paths:
-        is_records, lines = _open(path)
-        if is_records:
-            records = files.parse_records(lines, files.label(path))
+        kind, lines = _open(path)
+        if records := _records(kind, counted(lines), path):
             yield from parse_documents(records, labelled=False)
-        else:
-            name = str(path).encode(errors="backslashreplace").decode()
-            yield Document(name, _whole(lines, path))
+            continue
+        name, text = str(path).encode(errors="backslashreplace").decode(), _whole(lines, path)
+        unmarked = without_markdown(text) if kind == "markdown" else ""
+        yield Document(name, visible_text(text) if kind == "html" else text, unmarked=unmarked)
+        bar.update(len(text.encode()))
 
 
-def read_sentences(
-    paths: Sequence[Path], texts: Sequence[str]
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_sentences(paths: Sequence[Path], texts: Sequence[str]) -> _Records:
     """Each `--text` and each line that is not blank, as a JSON object with its place."""
     yield from (("--text", {"text": text}) for text in texts)
     for path in paths:
-        is_records, lines = _open(path)
-        if is_records:
-            yield from files.parse_records(lines, files.label(path))
-            continue
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                yield f"{files.label(path)}:{number}", {"text": line.rstrip("\r\n")}
+        kind, lines = _open(path)
+        yield from _records(kind, lines, path) or (
+            (f"{files.label(path)}:{number}", {"text": line.rstrip("\r\n")})
+            for number, line in enumerate(lines, 1)
+            if line.strip()
+        )
 
 
-def _open(path: Path) -> tuple[bool, Iterator[str]]:
-    """Whether the file is JSON Lines, and its lines. The name decides or, failing that, a `{"`."""
+def _open(path: Path) -> tuple[str, Iterator[str]]:
+    """The kind of file, and its lines. The name decides or, failing that, the first line."""
     first, lines = files.sniff(path)
-    if files.suffix(path) in _RECORDS + _PLAIN:
-        return files.suffix(path) in _RECORDS, lines
-    return first.replace(" ", "").startswith('{"'), lines
+    if kind := _KINDS.get(files.suffix(path)):
+        return kind, lines
+    if first.lower().startswith(("<!doctype html", "<html")):
+        return "html", lines
+    return "records" if first.replace(" ", "").startswith('{"') else "plain", lines
+
+
+def _records(kind: str, lines: Iterator[str], path: Path) -> _Records | None:
+    if kind == "table":
+        return tables.read_table(lines, files.label(path), _COLUMNS, ["text"])
+    return files.parse_records(lines, files.label(path)) if kind == "records" else None
 
 
 def _whole(lines: Iterator[str], path: Path) -> str:
@@ -84,11 +133,11 @@ def _whole(lines: Iterator[str], path: Path) -> str:
 
 def _readable(folder: Path) -> list[Path]:
     """The text files under a folder, by name. The others are reported."""
-    kinds = ", ".join(_PLAIN + _RECORDS)
+    kinds = ", ".join(_KINDS)
     found: list[Path] = []
     skipped: list[Path] = []
     for path in _walk(folder, set()):
-        (found if files.suffix(path) in _RECORDS + _PLAIN else skipped).append(path)
+        (found if files.suffix(path) in _KINDS else skipped).append(path)
     if skipped:
         logger.warning("Skipping %d files that are not %s: %s ...", len(skipped), kinds, skipped[0])
     if not found:

@@ -4,6 +4,8 @@ import logging
 import os
 from pathlib import Path
 
+from factlink_core import files
+from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
@@ -25,6 +27,11 @@ def checkpoint_path(given: Location) -> Path:
     path = find_checkpoint(given)
     logger.info("Model: %s", "the bundled one, for English." if path == MODEL else path)
     return path
+
+
+def bundled_relations() -> dict[str, Entry]:
+    labels = files.read_object(MODEL / "checkpoint.json")["labels"]
+    return {label["id"]: Entry(**label) for label in labels}
 
 
 def kb_path(given: Location) -> Path:

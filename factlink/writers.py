@@ -1,7 +1,6 @@
 """Writing results: JSON Lines for programs, and tables for people."""
 
 import contextlib
-import itertools
 import json
 import os
 import stat
@@ -11,11 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from factlink_core import files
-from factlink_core.corpus import Document, Span
 from factlink_core.errors import FactlinkError
-
-_TABLE_ROWS = 200
-"""How many rows are aligned together, so that a table streams."""
 
 
 @contextlib.contextmanager
@@ -28,11 +23,20 @@ def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[TextIO]:
             raise FactlinkError(
                 f"{files.label(source)}: it is both an input and the output. Write somewhere else."
             )
+    if path and path.is_dir():
+        raise FactlinkError(f"{path}: this is a folder. Give a file's name as --output.")
     if path is None or path == files.STDIN or (target and target == standard):
         yield sys.stdout
     else:
         with files.replacing_file(path) as stream:
             yield stream
+
+
+def is_replaced(path: Path) -> bool:
+    """Whether the output is a file or a folder, and not a pipe, a device or standard output."""
+    if path == files.STDIN or (path.exists() and not path.is_file() and not path.is_dir()):
+        return False
+    return not path.is_file() or _identity(path) != _identity(1)
 
 
 def _identity(file: Path | int) -> tuple[int, int] | None:
@@ -49,29 +53,9 @@ def write_jsonl(items: Iterable[Any], stream: TextIO) -> None:
         stream.write(json.dumps(item.to_dict(), ensure_ascii=False) + "\n")
 
 
-def write_facts(documents: Iterable[Document], stream: TextIO) -> None:
-    """A row for each triple."""
-    rows = (
-        (
-            str(document.id),
-            f"{triple.head_name} ({triple.head})",
-            f"{triple.relation_name} ({triple.relation})",
-            f"{triple.tail_name} ({triple.tail})",
-            f"{triple.score:.2f}",
-            f"{_range(triple.head_span)} {_range(triple.tail_span)}",
-        )
-        for document in documents
-        for triple in document.triples
-    )
-    header = [("document", "head", "relation", "tail", "score", "spans")]
-    while block := header + list(itertools.islice(rows, _TABLE_ROWS)):
-        stream.write(format_table(block))
-        header = []
-
-
 def format_table(rows: Sequence[Sequence[str]]) -> str:
     """Aligned columns. Control characters are spelt out, so that none reaches the terminal."""
-    cells = [[_printable(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
 
@@ -113,9 +97,5 @@ def print_report(report: dict[str, Any], *, as_json: bool) -> None:
     sys.stdout.write(json.dumps(report) + "\n" if as_json else format_report(report))
 
 
-def _range(span: Span | None) -> str:
-    return f"{span[0]}-{span[1]}" if span else ""
-
-
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -57,6 +57,13 @@ class Document:
     aligned: bool = False
     """Whether the triples were matched to the text automatically, so that it may not state them."""
     place: str = dataclasses.field(default="", compare=False, repr=False)
+    unmarked: str = dataclasses.field(default="", compare=False, repr=False)
+    """The text with spaces in place of its markup, if it has any."""
+
+    @property
+    def readable(self) -> str:
+        """What a model reads. Offsets in it are those in `text`."""
+        return self.unmarked or self.text
 
     @property
     def facts(self) -> set[Fact]:
@@ -102,19 +109,26 @@ def read_corpus(path: Path) -> list[Document]:
     return documents
 
 
+def unknown_ids(
+    document: Document, entities: Container[str], relations: Collection[str]
+) -> Iterator[str]:
+    """A message for each id that is not known. With no `relations`, any relation is accepted."""
+    unknown = [("entity", e, "entities") for e, _ in document.ends if e not in entities]
+    used = (triple.relation for triple in document.triples)
+    unknown += [("relation", r, "relations") for r in used if relations and r not in relations]
+    for kind, id_, part in dict.fromkeys(unknown):
+        yield (
+            f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
+            f"Add it to {part}.jsonl, or fix the line."
+        )
+
+
 def require_known(
     documents: Iterable[Document], entities: Container[str], relations: Collection[str]
 ) -> None:
-    """Refuses an id that is not known. With no `relations`, any relation is accepted."""
     for document in documents:
-        unknown = [("entity", e, "entities") for e, _ in document.ends if e not in entities]
-        used = (triple.relation for triple in document.triples)
-        unknown += [("relation", r, "relations") for r in used if relations and r not in relations]
-        for kind, id_, part in unknown:
-            raise FactlinkError(
-                f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
-                f"Add it to {part}.jsonl, or fix the line."
-            )
+        for message in unknown_ids(document, entities, relations):
+            raise FactlinkError(message)
 
 
 def write_corpus(path: Path, documents: Iterable[Document]) -> None:

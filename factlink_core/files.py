@@ -1,6 +1,8 @@
 """Reading text and JSON Lines with errors that name the line, and writing whole files or none."""
 
+import bz2
 import contextlib
+import glob
 import gzip
 import io
 import itertools
@@ -17,9 +19,11 @@ from typing import Any, TextIO
 from factlink_core.errors import FactlinkError
 
 STDIN = Path("-")
+JSON_SUFFIXES = ".jsonl", ".ndjson", ".json"
 MAX_CHARACTERS = 200_000_000
 """The most that one line or one plain-text document may hold."""
 
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -29,8 +33,8 @@ def label(path: Path) -> str:
 
 
 def suffix(path: Path) -> str:
-    """The extension in lower case, looking through `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    """The extension in lower case, looking through `.gz` and `.bz2`."""
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".bz2")).suffix
 
 
 def require_unicode(text: str, place: str) -> str:
@@ -41,13 +45,15 @@ def require_unicode(text: str, place: str) -> str:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a plain or gzipped file, with their line ends as written."""
+    """The lines of a plain or compressed file, with their line ends as written."""
     name, number = label(path), 0
     try:
         with contextlib.ExitStack() as stack:
             raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
             if raw.peek(2).startswith(b"\x1f\x8b"):
                 raw = stack.enter_context(gzip.open(raw))
+            elif re.match(rb"BZh\d(1AY&SY|\x17rE8P)", raw.peek(10)):
+                raw = stack.enter_context(bz2.open(raw))
             encoding = json.detect_encoding(raw.peek(4)[:4])
             stream = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="")
             stack.callback(stream.detach)
@@ -59,29 +65,37 @@ def read_lines(path: Path) -> Iterator[str]:
                         "Split it."
                     )
                 yield require_unicode(line, f"{name}:{number}")
-    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+    except (EOFError, OSError, zlib.error, UnicodeError) as error:
+        if isinstance(error, OSError) and error.strerror:  # The decompressors' errors have none.
+            raise FactlinkError(f"{name}: {error.strerror}. Check the path.") from error
         raise FactlinkError(
             f"{name}:{number + 1}: the file is damaged or cut off ({error}). Get a whole copy."
         ) from error
-    except OSError as error:
-        raise FactlinkError(f"{name}: {error.strerror}. Check the path.") from error
+
+
+def numbered(lines: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, trimmed, with its `file:line`."""
+    for number, line in enumerate(lines, 1):
+        if line := line.removeprefix("\ufeff").strip():
+            yield f"{name}:{number}", line
+
+
+def parse_object(line: str, place: str) -> dict[str, Any]:
+    """A line of JSON Lines. The case of keys does not count."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+        raise FactlinkError(
+            f"{place}: not valid JSON ({cause}). Write JSON Lines: one whole object on each "
+            "line, with no list around them and no comma between."
+        ) from error
+    return fields(record, place, "the line")
 
 
 def parse_records(lines: Iterable[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each JSON object with its `file:line`. Blank lines and the case of keys do not count."""
-    for number, line in enumerate(lines, 1):
-        place = f"{name}:{number}"
-        if not (line := line.removeprefix("\ufeff").strip()):
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
-            raise FactlinkError(
-                f"{place}: not valid JSON ({cause}). Write JSON Lines: one whole object on each "
-                "line, with no list around them and no comma between."
-            ) from error
-        yield place, fields(record, place, "the line")
+    """Each JSON object with its `file:line`."""
+    return ((place, parse_object(line, place)) for place, line in numbered(lines, name))
 
 
 def sniff(path: Path) -> tuple[str, Iterator[str]]:
@@ -160,9 +174,9 @@ def replacing_path(path: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def replacing_file(path: Path) -> Iterator[TextIO]:
-    """The same as a stream of UTF-8 text, which is gzipped if the name says so."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with replacing_path(path) as scratch, opener(scratch, "wt", encoding="utf-8") as stream:
+    """The same as a stream of UTF-8 text, which is compressed if the name says so."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    with replacing_path(path) as own, opener(own, "wt", encoding="utf-8", newline="") as stream:
         yield stream
 
 
@@ -185,9 +199,9 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def remove_partial(folder: Path) -> None:
-    """Removes what killed writers left in a folder. No writer may be at work there."""
-    for path in folder.glob(".*.partial"):
+def remove_partial(folder: Path, name: str = "") -> None:
+    """Removes what killed writers left in a folder, of one name or all. None may be at work."""
+    for path in folder.glob(f".{glob.escape(name) or '*'}.????????.partial"):
         if path.is_dir():
             shutil.rmtree(path)
         else:

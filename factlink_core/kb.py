@@ -1,10 +1,14 @@
 """A built knowledge base: entries and names in SQLite, and a BM25 index of the names in tantivy.
 
-Both stay on disk. A *form* is a name or an alias of an entity.
+Both stay on disk. A *form* is a name or an alias of an entity. SQLite says which forms there are:
+the index has each of them, and after a killed update it may have more.
 """
 
+import contextlib
 import json
 import sqlite3
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,24 +20,33 @@ from factlink_core.errors import FactlinkError
 from factlink_core.text import name_key
 
 FORMAT_VERSION = 1
-MANIFEST, DATABASE, INDEX = "kb.json", "entries.sqlite", "bm25"
+MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.lock"
+PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 
-_FORM = "entity, text, key, is_name, aliases"
-_PROMINENT_FIRST = "aliases DESC, length(entity), entity"
+_FORM = "entity, text, key, is_name, prominence"
+_WAIT_SECONDS = 600
 
 
 class Form(NamedTuple):
-    """A name or an alias, with the id of its entity and how many aliases that entity has."""
+    """A name or an alias, with the id and the prominence of its entity."""
 
     entity: str
     text: str
     key: str
     is_name: bool
-    aliases: int
+    prominence: int
 
 
 def is_built(path: Path) -> bool:
     return (path / MANIFEST).is_file()
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Writable where the disk allows, since only so can a reader undo a killed update."""
+    uri = f"{(path / DATABASE).resolve().as_uri()}?mode=rw"
+    return sqlite3.connect(
+        uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+    )
 
 
 class KnowledgeBase:
@@ -52,14 +65,31 @@ class KnowledgeBase:
                 f"factlink reads version {FORMAT_VERSION}. Upgrade factlink."
             )
         try:
-            uri = f"{(path / DATABASE).resolve().as_uri()}?mode=ro"
-            self._database = sqlite3.connect(uri, uri=True, check_same_thread=False)
-            index = tantivy.Index.open(str(path / INDEX))
-            index.config_reader("manual")
-            self._schema, self._searcher = index.schema, index.searcher()
+            self._database, self._index = connect(path), tantivy.Index.open(str(path / INDEX))
+            self._index.config_reader("manual")
         except (sqlite3.Error, ValueError, OSError) as error:
             raise self._damaged(error) from error
-        self.relations = {row[0]: _entry(row) for row in self._rows("SELECT * FROM relations")}
+        self._schema, self._lock, self._revision = self._index.schema, threading.RLock(), -1
+        self.relations = {row[0]: entry_of(row) for row in self._rows("SELECT * FROM relations")}
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[int]:
+        """No update ends within this block. It gives a number that each update changes."""
+        with self._lock:
+            if self._database.in_transaction:
+                yield self._revision
+                return
+            self._rows("BEGIN")
+            try:
+                if (revision := self._rows("PRAGMA data_version")[0][0]) != self._revision:
+                    self._index.reload()
+                    self._revision, self._searcher = revision, self._index.searcher()
+                yield revision
+            finally:
+                self._database.rollback()
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(entry_of, self._database.execute("SELECT * FROM entities"))
 
     def __len__(self) -> int:
         return self._rows("SELECT count(*) FROM entities")[0][0]
@@ -69,7 +99,7 @@ class KnowledgeBase:
 
     def __getitem__(self, entity: str) -> Entry:
         if rows := self._rows("SELECT * FROM entities WHERE id = ?", entity):
-            return _entry(rows[0])
+            return entry_of(rows[0])
         raise KeyError(entity)
 
     def info(self) -> dict[str, int]:
@@ -78,13 +108,13 @@ class KnowledgeBase:
             "format_version": self.format_version,
             "entities": len(self),
             "entities_with_description": described[0][0],
-            "names_and_aliases": self._searcher.num_docs,
+            "names_and_aliases": self._rows("SELECT count(*) FROM forms")[0][0],
             "relations": len(self.relations),
         }
 
     def named(self, key: str, limit: int) -> list[Form]:
-        """The forms with this key. Entities with more aliases come first, then lower ids."""
-        query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {_PROMINENT_FIRST} LIMIT ?"
+        """The forms with this key. Prominent entities come first, then lower ids."""
+        query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {PROMINENT_FIRST} LIMIT ?"
         return [Form(*row) for row in self._rows(query, key, limit)]
 
     def continues(self, key: str) -> bool:
@@ -98,17 +128,20 @@ class KnowledgeBase:
             (tantivy.Occur.Should, tantivy.Query.term_query(self._schema, "key", word, "freq"))
             for word in dict.fromkeys(key.split())
         ]
-        hits = self._searcher.search(tantivy.Query.boolean_query(terms), limit, count=False).hits
-        numbers = self._searcher.fast_field_values("form", [address for _, address in hits])
+        words = tantivy.Query.boolean_query(terms)
         query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN (SELECT value FROM json_each(?))"
-        forms = {row[0]: Form(*row[1:]) for row in self._rows(query, json.dumps(numbers))}
-        return [(score, forms[number]) for (score, _), number in zip(hits, numbers, strict=True)]
+        with self.snapshot():
+            hits = self._searcher.search(words, limit, count=False).hits
+            numbers = self._searcher.fast_field_values("form", [address for _, address in hits])
+            forms = {row[0]: Form(*row[1:]) for row in self._rows(query, json.dumps(numbers))}
+        return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]
 
     def search(self, text: str, limit: int = 10) -> list[Entry]:
         """The entities called `text`, then those whose names share words with it."""
         key = name_key(text)
-        forms = self.named(key, limit) + [form for _, form in self.similar(key, 8 * limit)]
-        return [self[entity] for entity in list(dict.fromkeys(f.entity for f in forms))[:limit]]
+        with self.snapshot():
+            forms = self.named(key, limit) + [form for _, form in self.similar(key, 8 * limit)]
+            return [self[id_] for id_ in list(dict.fromkeys(f.entity for f in forms))[:limit]]
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
@@ -123,5 +156,19 @@ class KnowledgeBase:
         )
 
 
-def _entry(row: tuple[str, str, str, str]) -> Entry:
-    return Entry(*row[:3], tuple(json.loads(row[3])))
+def entry_of(row: tuple[Any, ...]) -> Entry:
+    return Entry(row[0], row[1], row[2], tuple(json.loads(row[3])), row[4])
+
+
+def row_of(entry: Entry) -> tuple[Any, ...]:
+    aliases = json.dumps(entry.aliases, ensure_ascii=False)
+    return entry.id, entry.name, entry.description, aliases, entry.prior
+
+
+def forms_of(entity: Entry) -> list[Form]:
+    """One form for each key: of spellings that fold alike, the first."""
+    forms: dict[str, Form] = {}
+    for text in (entity.name, *entity.aliases):
+        key = name_key(text)
+        forms.setdefault(key, Form(entity.id, text, key, not forms, entity.prominence))
+    return list(forms.values())

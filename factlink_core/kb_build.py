@@ -1,48 +1,54 @@
 """Building a knowledge base from its sources, into a folder or on the fly."""
 
 import contextlib
-import json
 import logging
 import shutil
 import sqlite3
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import tantivy
 
 from factlink_core import files, kb
 from factlink_core.data_folder import find_part, require_part
-from factlink_core.entries import Entry, read_entries
+from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
-from factlink_core.text import name_key
+from factlink_core.kb_sources import read_relations, read_sources
 
 logger = logging.getLogger(__name__)
 
+ENTRY = "(id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT, prior INTEGER)"
 # The folder is renamed into place when it is complete, so the build needs no journal.
-_TABLES = """
+_TABLES = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA cache_size = -100000;
-CREATE TABLE entities (id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT);
-CREATE TABLE relations (id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT);
+CREATE TABLE entities {ENTRY};
+CREATE TABLE relations {ENTRY};
 CREATE TABLE forms (
-    number INTEGER PRIMARY KEY, entity TEXT, text TEXT, key TEXT, is_name INTEGER, aliases INTEGER
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    entity TEXT, text TEXT, key TEXT, is_name INTEGER, prominence INTEGER
 );
 """
 
 
 def build_kb(
-    sources: Sequence[Path], relations: Path | None, output: Path, *, overwrite: bool = False
+    sources: Sequence[Path],
+    relations: Path | None,
+    output: Path,
+    *,
+    overwrite: bool = False,
+    min_prior: int = 0,
 ) -> kb.KnowledgeBase:
-    """Streams JSON Lines sources into `output`, which is left as it was if anything fails."""
+    """Streams the sources into `output`, which is left as it was if anything fails."""
     _require_room(output, overwrite)
     with files.replacing_folder(output) as folder:
         try:
             with contextlib.closing(sqlite3.connect(folder / kb.DATABASE)) as database:
-                _fill(database, sources, relations)
-                _index_forms(database, folder / kb.INDEX)
+                _fill(database, sources, relations, min_prior)
+                _index(database, folder / kb.INDEX)
         except (sqlite3.Error, ValueError) as error:  # tantivy raises ValueError.
             raise FactlinkError(f"{output}: writing failed ({error}). Check the disk.") from error
         files.write_json(folder / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
@@ -69,7 +75,7 @@ def open_kb(path: Path) -> kb.KnowledgeBase:
 def _require_room(output: Path, overwrite: bool) -> None:
     if files.is_vacant(output):
         return
-    own = {kb.MANIFEST, kb.DATABASE, kb.INDEX}
+    own = {kb.MANIFEST, kb.DATABASE, f"{kb.DATABASE}-journal", kb.INDEX, kb.LOCK}
     if not kb.is_built(output) or {entry.name for entry in output.iterdir()} - own:
         raise FactlinkError(f"{output}: other files are already there. Choose a new folder.")
     if not overwrite:
@@ -79,57 +85,61 @@ def _require_room(output: Path, overwrite: bool) -> None:
         )
 
 
-def _fill(database: sqlite3.Connection, sources: Sequence[Path], relations: Path | None) -> None:
-    database.executescript(_TABLES)
-    if relations and not list(_store(database, "relations", [relations])):
-        raise FactlinkError(f"{relations}: there is no relation in it. Add some.")
-    for entity in _store(database, "entities", sources):
-        database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", _forms(entity))
-    if not database.execute("SELECT 1 FROM entities").fetchone():
-        names = ", ".join(map(files.label, sources))
-        raise FactlinkError(f"{names}: there is no entity in it. Add some.")
-    database.execute("CREATE INDEX by_key ON forms (key, aliases DESC, length(entity), entity)")
-    database.commit()
+def store(database: sqlite3.Connection, table: str, place: str, entry: Entry) -> bool:
+    """Inserts the entry, and says whether it is new. One that repeats an earlier one is not."""
+    row = kb.row_of(entry)
+    if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?,?)", row).rowcount:
+        return True
+    if database.execute(f"SELECT * FROM {table} WHERE id = ?", row[:1]).fetchone() != row:
+        raise FactlinkError(
+            f'{place}: the id "{entry.id}" was given before, with other content. '
+            "Merge the two lines, or change one id."
+        )
+    return False
 
 
-def _store(database: sqlite3.Connection, table: str, sources: Sequence[Path]) -> Iterator[Entry]:
-    """Inserts each entry and yields it. A line that repeats an earlier one counts once."""
-    for source in sources:
-        for place, entry in read_entries(source):
-            aliases = json.dumps(entry.aliases, ensure_ascii=False)
-            row = entry.id, entry.name, entry.description, aliases
-            if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?)", row).rowcount:
-                yield entry
-            elif database.execute(f"SELECT * FROM {table} WHERE id = ?", row[:1]).fetchone() != row:
-                raise FactlinkError(
-                    f'{place}: the id "{entry.id}" was given before, with other content. '
-                    "Merge the two lines, or change one id."
-                )
+def store_forms(database: sqlite3.Connection, entity: Entry) -> None:
+    database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", kb.forms_of(entity))
 
 
-def _forms(entity: Entry) -> list[kb.Form]:
-    """One form for each key: of spellings that fold alike, the first."""
-    forms: dict[str, kb.Form] = {}
-    for text in (entity.name, *entity.aliases):
-        key = name_key(text)
-        forms.setdefault(key, kb.Form(entity.id, text, key, not forms, len(entity.aliases)))
-    return list(forms.values())
+def index_forms(database: sqlite3.Connection, writer: tantivy.IndexWriter, after: int) -> None:
+    """Indexes the forms with a higher number, and commits the index.
 
-
-def _index_forms(database: sqlite3.Connection, folder: Path) -> None:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("key", tokenizer_name="whitespace", index_option="freq")
-    builder.add_integer_field("form", indexed=True, fast=True)
-    folder.mkdir()
-    # BM25 ties go to the earlier document. One thread and this order make that the more
-    # prominent entity, whatever the order of the source's lines.
-    writer = tantivy.Index(builder.build(), str(folder)).writer(1_000_000_000, num_threads=1)
-    for number, key in database.execute(
-        "SELECT number, key FROM forms ORDER BY aliases DESC, length(entity), entity, number"
-    ):
+    BM25 ties go to the earlier document. One thread and this order make that the more prominent
+    entity, whatever the order of the source's lines.
+    """
+    query = f"SELECT number, key FROM forms WHERE number > ? ORDER BY {kb.PROMINENT_FIRST}, number"
+    for number, key in database.execute(query, [after]):
         document = tantivy.Document()
         document.add_text("key", key)
         document.add_integer("form", number)
         writer.add_document(document)
     writer.commit()
+
+
+def _fill(
+    database: sqlite3.Connection, sources: Sequence[Path], relations: Path | None, min_prior: int
+) -> None:
+    database.executescript(_TABLES)
+    for place, relation in read_relations(relations) if relations else ():
+        store(database, "relations", place, relation)
+    for place, entry, is_relation in read_sources(sources, min_prior, relations=not relations):
+        if is_relation:
+            store(database, "relations", place, entry)
+        elif store(database, "entities", place, entry):
+            store_forms(database, entry)
+    if not database.execute("SELECT 1 FROM entities").fetchone():
+        names = ", ".join(map(files.label, sources))
+        raise FactlinkError(f"{names}: there is no entity to take from it. Add some.")
+    database.execute(f"CREATE INDEX by_key ON forms (key, {kb.PROMINENT_FIRST})")
+    database.commit()
+
+
+def _index(database: sqlite3.Connection, folder: Path) -> None:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("key", tokenizer_name="whitespace", index_option="freq")
+    builder.add_integer_field("form", indexed=True, fast=True)
+    folder.mkdir()
+    writer = tantivy.Index(builder.build(), str(folder)).writer(1_000_000_000, num_threads=1)
+    index_forms(database, writer, after=0)
     writer.wait_merging_threads()

@@ -7,6 +7,7 @@ from typing import Any
 from factlink_core.corpus import Document, Fact
 from factlink_core.kb import KnowledgeBase
 from factlink_core.metrics import Counts, score_facts
+from factlink_core.names import find_names
 from factlink_core.text import name_key
 
 
@@ -34,16 +35,5 @@ def look_up(known: Iterable[Fact], texts: Iterable[str], kb: KnowledgeBase) -> I
     for fact in known:
         by_head[fact[0]].append(fact)
     for text in texts:
-        named = _named_entities(name_key(text).split(), kb)
+        named = {form.entity for _, _, form in find_names(name_key(text).split(), kb)}
         yield {fact for head in named for fact in by_head.get(head, ()) if fact[2] in named}
-
-
-def _named_entities(words: list[str], kb: KnowledgeBase) -> set[str]:
-    named: set[str] = set()
-    for start in range(len(words)):
-        for end in range(start + 1, len(words) + 1):
-            key = " ".join(words[start:end])
-            named.update(form.entity for form in kb.named(key, limit=-1))
-            if not kb.continues(key):
-                break
-    return named

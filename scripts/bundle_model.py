@@ -8,8 +8,6 @@ out, and the bundled model learns from the result.
 """
 
 import dataclasses
-import gc
-import logging
 import random
 import shutil
 import sys
@@ -23,9 +21,9 @@ from twins import real_twins, written_twins
 from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
+from factlink.cli import set_up_process
 from factlink.resources import MODEL, PRESETS, SAMPLE
 from factlink_core import files
-from factlink_core.allocator import keep_freed_memory
 from factlink_core.checkpoint import save_checkpoint
 from factlink_core.config import load_preset, with_settings
 from factlink_core.corpus import Document, read_corpus, write_corpus
@@ -131,7 +129,7 @@ def _write_described(docred: Path, wikidata: KnowledgeBase, folder: Path) -> Non
     for _, entity in read_entries(require_part(docred, "entities")):
         namesakes = wikidata.named(name_key(entity.name), 1)
         description = wikidata[namesakes[0].entity].description if namesakes else ""
-        entities.append(dataclasses.asdict(entity) | {"description": description})
+        entities.append(entity.to_dict() | {"description": description})
     files.write_records(folder / "entities.jsonl", entities)
     shutil.copy(require_part(docred, "relations"), folder)
 
@@ -139,9 +137,5 @@ def _write_described(docred: Path, wikidata: KnowledgeBase, folder: Path) -> Non
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    keep_freed_memory()
-    gc.set_threshold(100_000)
-    logging.basicConfig(format="%(message)s", force=True)
-    for package in ("factlink_core", "bed_jax"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    set_up_process(training=True)
     main(*map(Path, sys.argv[1:]))

@@ -40,7 +40,7 @@ class NGramPredictor:
             time = round_up(len(tokens[rows[-1]]), _LENGTHS)
             padded = pad_tokens([tokens[row] for row in rows], _BATCH, time)
             written = self._decode(padded, [name_key(texts[row]) for row in rows], name_weight)
-            scores = np.ones(written.shape[:2])
+            scores: Any = np.ones(written.shape[:2])
             if trained.transe:
                 distances = distance(trained.transe, written.reshape(-1, 3))
                 scores = np.exp(-np.asarray(distances)).reshape(scores.shape)
@@ -67,7 +67,7 @@ class NGramPredictor:
                 running = running[ids[running, 0] != END]
             if not len(running):
                 break
-            for row in running:
+            for row in running.tolist():
                 rank = 0
                 if name_weight and role != RELATION:
                     # The head is named in the text too, so it would often win as the tail.

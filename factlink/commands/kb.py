@@ -1,24 +1,41 @@
 """`factlink kb`."""
 
 import argparse
-import dataclasses
 import json
 import logging
 
 from factlink.writers import format_table
 from factlink_core import files
 from factlink_core.kb_build import build_kb, open_kb
+from factlink_core.kb_update import add_entities, remove_entities
 
 logger = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> None:
-    {"build": _build, "info": _info, "search": _search}[args.action](args)
+    actions = {"build": _build, "add": _add, "remove": _remove, "info": _info, "search": _search}
+    actions[args.action](args)
 
 
 def _build(args: argparse.Namespace) -> None:
-    kb = build_kb(args.sources, args.relations, args.output, overwrite=args.overwrite)
+    kb = build_kb(
+        args.sources,
+        args.relations,
+        args.output,
+        overwrite=args.overwrite,
+        min_prior=args.min_prior,
+    )
     logger.info("Built %s: %d entities, %d relations.", args.output, len(kb), len(kb.relations))
+
+
+def _add(args: argparse.Namespace) -> None:
+    new, replaced = add_entities(args.kb, args.sources, args.min_prior)
+    logger.info("%s: %d entities added, and %d replaced.", args.kb, new, replaced)
+
+
+def _remove(args: argparse.Namespace) -> None:
+    remove_entities(args.kb, args.ids)
+    logger.info("%s: %d entities removed.", args.kb, len(set(args.ids)))
 
 
 def _info(args: argparse.Namespace) -> None:
@@ -33,6 +50,6 @@ def _search(args: argparse.Namespace) -> None:
         logger.info("No entity has such a name.")
     elif args.json:
         for entry in found:
-            print(json.dumps(dataclasses.asdict(entry), ensure_ascii=False))
+            print(json.dumps(entry.to_dict(), ensure_ascii=False))
     else:
         print(format_table([(e.id, e.name, e.description) for e in found]), end="")

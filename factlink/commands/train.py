@@ -1,6 +1,7 @@
 """`factlink train` and `train.py`."""
 
 import argparse
+import dataclasses
 from pathlib import Path
 
 from bed_jax.config import BedConfig
@@ -20,6 +21,8 @@ def run(args: argparse.Namespace) -> None:
     data, *more = args.data or [None]
     match config:
         case BedConfig():
+            if config.start_from == "bundled":
+                config = dataclasses.replace(config, start_from=str(resources.MODEL))
             first, *rest = (data_path(given, "bed") for given in (data, *more))
             train_bed(config, first, workdir, rest)
         case CapsNetConfig() if more:

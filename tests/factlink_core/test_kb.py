@@ -55,6 +55,7 @@ def test_bm25_scores_match_the_reference(jsonl):
         ({"id": "Q9", "name": "Rome"}, 'the id "Q9" was given before'),
         ({"id": "x", "name": " "}, '"name" is missing'),
         ({"id": "x", "name": "y", "aliases": "a|b"}, '"aliases" is not a list'),
+        ({"id": "x", "name": "y", "prior": -1}, '"prior" is -1'),
         ({"id": "x", "name": "y" * 2001}, "a name or alias is over"),
     ],
 )

@@ -1,0 +1,72 @@
+"""Compares the ways to decide on one corpus, and prints a JSON object for each. It resumes.
+
+    python benchmarks/deciders.py DATA VECTORS [WORKDIR]
+
+Each model trains on DATA's `train` alone, from the word vectors in the file VECTORS.
+"""
+
+import dataclasses
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from bed_jax.predictor import Predictor
+from bed_jax.trained import TrainedBed
+from bed_jax.training import train_bed
+from capsnet_jax.training import train_capsnet
+from factlink.cli import set_up_process
+from factlink.resources import PRESETS
+from factlink.verifier import Verifier
+from factlink_core.config import load_preset, with_settings
+from factlink_core.corpus import Document, read_corpus
+from factlink_core.data_folder import require_part
+from factlink_core.kb_build import open_kb
+from factlink_core.metrics import Counts, best_threshold
+
+SETTINGS = {
+    "bed_small": ["epochs=12"],
+    "bed_pairs": ["epochs=12"],
+    "capsnet_nyt": ["epochs=3", "markers=true", "dropout=0.3"],
+}
+BEAM, LOWEST = 4, 0.05
+
+
+def main(data: Path, vectors: Path, workdir: Path = Path("runs/deciders")) -> None:
+    for preset, settings in SETTINGS.items():
+        config: Any = with_settings(
+            load_preset(PRESETS / f"{preset}.py"), [*settings, f"vectors={vectors}"]
+        )
+        (train_capsnet if preset == "capsnet_nyt" else train_bed)(config, data, workdir / preset)
+    greedy, pairs = (TrainedBed.load(workdir / preset) for preset in ("bed_small", "bed_pairs"))
+    beam = dataclasses.replace(greedy, config=dataclasses.replace(greedy.config, beam=BEAM))
+    verifier = Verifier(workdir / "capsnet_nyt", greedy.relations.keys())
+    kb, (dev, test) = open_kb(data), (read_corpus(require_part(data, s)) for s in ("dev", "test"))
+    for name, trained, verify in (
+        ("decoder, greedy", greedy, None),
+        ("decoder, beam search", beam, None),
+        ("decoder, greedy, and verifier", greedy, verifier),
+        ("pair scorer", pairs, None),
+        ("pair scorer and verifier", pairs, verifier),
+    ):
+        extract = Predictor(trained, kb, verify=verify).extract
+        threshold, on_dev = best_threshold(
+            dev, list(extract(_bare(dev), LOWEST * (trained is pairs)))
+        )
+        found = zip(test, extract(_bare(test), threshold), strict=True)
+        on_test = Counts.of((gold.facts, guess.facts) for gold, guess in found)
+        print(
+            json.dumps({"way": name, "dev": on_dev.to_dict(), "test": on_test.to_dict()}),
+            flush=True,
+        )
+
+
+def _bare(documents: list[Document]) -> list[Document]:
+    return [Document(document.id, document.text) for document in documents]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
+    set_up_process(training=True)
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,65 @@
+"""How much data a new domain needs, from the bundled model and from scratch. It resumes.
+
+    python benchmarks/own_data.py DATA [WORKDIR]
+
+It prints a JSON object for each run, with the scores on DATA's `test`.
+"""
+
+import dataclasses
+import json
+import random
+import shutil
+import sys
+from pathlib import Path
+
+from bed_jax.config import BedConfig
+from bed_jax.evaluation import evaluate
+from bed_jax.predictor import Predictor
+from bed_jax.trained import TrainedBed
+from bed_jax.training import train_bed
+from factlink.cli import set_up_process
+from factlink.resources import MODEL, PRESETS
+from factlink_core import files
+from factlink_core.config import load_preset
+from factlink_core.corpus import read_corpus, write_corpus
+from factlink_core.data_folder import require_part
+from factlink_core.kb_build import open_kb
+
+RUNS = {100: (30, 16), 1000: (10, 16), None: (3, 64)}
+"""Epochs and batch size, by the number of examples. None is all."""
+DEV = 600
+
+
+def main(data: Path, workdir: Path = Path("runs/own_data")) -> None:
+    kb, preset = open_kb(data), load_preset(PRESETS / "bed_finetune.py")
+    assert isinstance(preset, BedConfig)
+    train, dev, test = (read_corpus(require_part(data, s)) for s in ("train", "dev", "test"))
+    for split in (train, dev):
+        random.Random(0).shuffle(split)
+    for size, (epochs, batch_size) in RUNS.items():
+        if not (folder := workdir / f"data_{size or 'all'}").exists():
+            with files.replacing_folder(folder) as scratch:
+                write_corpus(scratch / "train.jsonl", train[:size])
+                write_corpus(scratch / "dev.jsonl", dev[:DEV])
+                for part in ("entities", "relations"):
+                    shutil.copy(require_part(data, part), scratch)
+        for start, path, rate in (
+            ("bundled", str(MODEL), preset.learning_rate),
+            ("scratch", "", 3e-3),
+        ):
+            config = dataclasses.replace(
+                preset, start_from=path, epochs=epochs, batch_size=batch_size, learning_rate=rate
+            )
+            train_bed(config, folder, run := workdir / f"{start}_{size or 'all'}")
+            trained = TrainedBed.load(run)
+            report = evaluate(Predictor(trained, kb), test, train[:size], trained.threshold)
+            scores = {key: report[key] for key in ("precision", "recall", "f1")}
+            row = {"examples": len(train[:size]), "from": start, "lookup": report["lookup"]["f1"]}
+            print(json.dumps(row | scores), flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    set_up_process(training=True)
+    main(*map(Path, sys.argv[1:]))

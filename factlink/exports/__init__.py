@@ -1,0 +1,1 @@
+"""Results in the formats that spreadsheets, graph stores and browsers load."""

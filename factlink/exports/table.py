@@ -1,0 +1,31 @@
+"""Aligned columns for a terminal."""
+
+import itertools
+from collections.abc import Iterable
+from typing import TextIO
+
+from factlink.exports.facts import Statement
+from factlink.writers import format_table
+
+_ROWS = 200
+"""How many rows are aligned together, so that a table streams."""
+
+
+def write_table(statements: Iterable[Statement], stream: TextIO) -> None:
+    """A statement's further evidence has rows of its own, with the fact left blank."""
+    rows = (
+        (
+            str(evidence.document),
+            f"{s.head_name} ({s.head})" * (number == 0),
+            f"{s.relation_name} ({s.relation})" * (number == 0),
+            f"{s.tail_name} ({s.tail})" * (number == 0),
+            f"{evidence.score:.2f}",
+            evidence.spans,
+        )
+        for s in statements
+        for number, evidence in enumerate(s.evidence)
+    )
+    header = [("document", "head", "relation", "tail", "score", "spans")]
+    while block := header + list(itertools.islice(rows, _ROWS)):
+        stream.write(format_table(block))
+        header = []
