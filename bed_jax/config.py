@@ -39,6 +39,7 @@ class BedConfig(TrainConfig):
     bidirectional: bool = False
     tie_mentions: bool = False
     tune_threshold: bool = False
+    min_precision: float = bounded(0.0, 0, 1)
     decision: Literal["decoder", "pairs"] = "decoder"
     beam: int = bounded(1, 1, 65)
 

@@ -103,7 +103,7 @@ class BedTask(abc.ABC):
         gold = [document for document, _ in self._dev]
         predicted = list(self._predictor.predict(self._dev, 0.0))
         if self._config.tune_threshold:
-            threshold, counts = best_threshold(gold, predicted)
+            threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
         else:
             threshold = 0.5 if self._config.decision == "pairs" else 0.0
             kept = ({t.fact for t in d.triples if (t.score or 0) >= threshold} for d in predicted)

@@ -60,8 +60,17 @@ def score_facts(
     return report | {"relations": {name: relations[name].to_dict() for name in sorted(relations)}}
 
 
-def best_threshold(gold: Sequence[Document], predicted: Sequence[Document]) -> tuple[float, Counts]:
-    """The lowest score to keep for the highest F1, and the counts there."""
+def best_threshold(
+    gold: Sequence[Document], predicted: Sequence[Document], min_precision: float = 0.0
+) -> tuple[float, Counts]:
+    """The lowest score to keep for the highest F1, and the counts there.
+
+    Precision comes first, until it reaches `min_precision`.
+    """
+
+    def merit(counts: Counts) -> tuple[float, float]:
+        return min(counts.precision, min_precision), counts.f1
+
     hits: dict[float, list[bool]] = defaultdict(list)
     for score, is_right in _outcomes(gold, predicted):
         hits[score].append(is_right)
@@ -71,7 +80,7 @@ def best_threshold(gold: Sequence[Document], predicted: Sequence[Document]) -> t
         counts = Counts(
             counts.correct + sum(hits[score]), counts.predicted + len(hits[score]), counts.gold
         )
-        if counts.f1 > best[1].f1:
+        if merit(counts) > merit(best[1]):
             best = score, counts
     return best
 

@@ -34,7 +34,13 @@ from factlink_core.kb_build import open_kb
 from factlink_core.text import name_key
 
 TEACHER = "epochs=1", "unlabelled_weight=0.15", "dropout=0", "token_dropout=0.02"
-STUDENT = "epochs=4", "swap_entities=0.2", "dropout=0.1", "unlabelled_weight=0.15"
+STUDENT = (
+    "epochs=3",
+    "swap_entities=0.2",
+    "dropout=0.1",
+    "unlabelled_weight=0.15",
+    "min_precision=0.66",
+)
 
 Corpora = dict[str, tuple[Path | None, list[Document]]]
 """Each folder's knowledge base, or None for that of the folder before, and its training texts."""
