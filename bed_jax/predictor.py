@@ -64,7 +64,7 @@ class Predictor:
 
     def read(self, document: Document) -> Iterator[Reading]:
         short_names = ShortNames(self.trained.config.candidates)
-        for passage in split_passages(document.readable):
+        for passage in split_passages(document.readable, self.kb.stands_across):
             candidates = short_names.resolve(passage, self.find_candidates(passage))
             yield Reading(passage, Sentence.encode(passage, candidates, self.trained.vocabulary))
 

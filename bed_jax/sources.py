@@ -58,7 +58,7 @@ def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document,
     """Each distinct document, with those of its passages that have a candidate."""
     finder = trained.candidate_finder(source.kb, source.hidden)
     for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
-        passages = list(split_passages(document.text))
+        passages = list(split_passages(document.text, source.kb.stands_across))
         spans = [[span for _, span in triple.ends if span] for triple in document.triples]
         triples = _by_passage(document.triples, spans, passages)
         mentions = _by_passage(document.mentions, [[s] for _, s in document.mentions], passages)

@@ -113,7 +113,8 @@ def _candidates(
     labelled = [document for document in documents if document.triples]
     sample = labelled[:: max(1, math.ceil(len(labelled) / SAMPLED))]
     for document in sample:
-        found = {e.id for passage in split_passages(document.text) for e in find(passage).entities}
+        passages = split_passages(document.text, kb.stands_across)
+        found = {entity.id for passage in passages for entity in find(passage).entities}
         known = sorted(entity for entity in document.entities if entity in kb)
         wanted += len(known)
         for entity in (entity for entity in known if entity not in found):

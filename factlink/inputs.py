@@ -82,10 +82,12 @@ def read_documents(
         yield Document(str(number), files.require_unicode(text, "--text"))
     for path in paths:
         kind, lines = _open(path)
+        name = str(path).encode(errors="backslashreplace").decode()
         if records := _records(kind, counted(lines), path):
-            yield from parse_documents(records, labelled=False)
+            prefix = f"{name}:" if len(paths) + len(texts) > 1 else ""
+            yield from parse_documents(records, labelled=False, prefix=prefix)
             continue
-        name, text = str(path).encode(errors="backslashreplace").decode(), _whole(lines, path)
+        text = _whole(lines, path)
         unmarked = without_markdown(text) if kind == "markdown" else ""
         yield Document(name, visible_text(text) if kind == "html" else text, unmarked=unmarked)
         bar.update(len(text.encode()))

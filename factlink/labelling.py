@@ -1,5 +1,6 @@
 """Distant supervision: a sentence that names both entities of a known fact is labelled with it."""
 
+import bisect
 import contextlib
 import hashlib
 import itertools
@@ -35,7 +36,7 @@ def label_sentences(
         tails[head][tail].add(relation)
     seen: set[bytes] = set()
     for document in documents:
-        for number, span in enumerate(split_sentences(document.readable), 1):
+        for number, span in enumerate(split_sentences(document.readable, kb.stands_across), 1):
             sentence = " ".join(document.readable[slice(*span)].split())
             digest = hashlib.blake2b(name_key(sentence).encode(), digest_size=12).digest()
             if sentence and digest not in seen:
@@ -86,13 +87,23 @@ def _labelled(
             places[entity].append(span)
     triples = []
     for head in places:
-        for tail in sorted(places.keys() & tails.get(head, {}).keys() - {head}):
-            both = itertools.product(places[head], places[tail])
-            apart = [(h, t) for h, t in both if h[1] <= t[0] or t[1] <= h[0]]
-            if spans := min(apart, key=lambda pair: abs(pair[0][0] - pair[1][0]), default=None):
+        for tail in sorted(tails.get(head, {}).keys() & places.keys()):
+            if head != tail and (spans := _closest(places[head], places[tail])):
                 triples += [Triple(head, r, tail, *spans) for r in sorted(tails[head][tail])]
     sure = tuple((entities[0], span) for span, entities in mentions.items() if len(entities) == 1)
     return Document(id_, sentence, tuple(triples), sure, aligned=True)
+
+
+def _closest(heads: list[Span], tails: list[Span]) -> tuple[Span, Span] | None:
+    """Of two rising lists, the nearest two spans that are apart."""
+    places = ((head, bisect.bisect(tails, head)) for head in heads)
+    near = (
+        (head, tail)
+        for head, place in places
+        for tail in tails[max(0, place - 2) : place + 2]
+        if head[1] <= tail[0] or tail[1] <= head[0]
+    )
+    return min(near, key=lambda pair: abs(pair[0][0] - pair[1][0]), default=None)
 
 
 def _words(id_: str) -> str:

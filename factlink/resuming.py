@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import json
 import logging
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 KEEP_AFTER_SECONDS = 20.0
 """A job that fails sooner leaves no journal, unless it found one."""
+
+_OWN = re.compile(r"(checkpoint\.json|entries\.sqlite|(entities|relations)\.jsonl(\.gz)?)\Z", re.I)
 
 Extract = Callable[[Iterable[Document]], Iterator[Document]]
 
@@ -81,9 +84,10 @@ def resumed(
 
 
 def fingerprint(paths: Iterable[Path]) -> list[object]:
-    """What changes when one of these files, or a file directly in these folders, does."""
-    listed = (f for path in paths for f in (sorted(path.iterdir()) if path.is_dir() else [path]))
-    stats = ((str(file.resolve()), file.stat()) for file in listed if file.is_file())
+    """What changes when one of these checkpoints, knowledge bases or sources does."""
+    listed = list(paths)
+    listed += [f for path in listed if path.is_dir() for f in path.iterdir() if _OWN.match(f.name)]
+    stats = ((str(file.resolve()), file.stat()) for file in sorted(listed) if file.is_file())
     return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
 
 

@@ -92,13 +92,13 @@ class Document:
 
 
 def parse_documents(
-    records: Iterable[tuple[str, dict[str, Any]]], *, labelled: bool
+    records: Iterable[tuple[str, dict[str, Any]]], *, labelled: bool, prefix: str = ""
 ) -> Iterator[Document]:
-    """Documents from JSON objects. Their labels are read only if `labelled`."""
+    """Their labels are read only if `labelled`. One with no id gets `prefix` and its number."""
     for number, (place, record) in enumerate(records, 1):
         text = read_text(record, place)
         labels = _labels(record, len(text), place) if labelled else {}
-        yield Document(read_id(record, number, place), text, place=place, **labels)
+        yield Document(read_id(record, f"{prefix}{number}", place), text, place=place, **labels)
 
 
 def read_corpus(path: Path) -> list[Document]:
@@ -170,9 +170,9 @@ def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, .
     )
 
 
-def read_id(record: dict[str, Any], number: int, place: str) -> str | int:
-    """The id as given. A record with none gets its number, counted from 1."""
-    return record["id"] if files.string_field(record, "id", place, required=False) else str(number)
+def read_id(record: dict[str, Any], default: object, place: str) -> str | int:
+    """The id as given, or else the default as text."""
+    return record["id"] if files.string_field(record, "id", place, required=False) else str(default)
 
 
 def read_text(record: dict[str, Any], place: str) -> str:

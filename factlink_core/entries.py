@@ -21,6 +21,8 @@ _COLUMNS = {
     "aliases": ("aliases", "alias", "synonyms", "synonym"),
     "prior": ("prior", "sitelinks"),
 }
+_SPARQL_TERM = re.compile(r'\A(?:<(\w+://\S+)>|"(.*)"@[a-zA-Z-]+)\Z')
+"""An IRI or a label, as the TSV of a SPARQL query wraps it."""
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -69,6 +71,7 @@ def read_entries(path: Path) -> Iterator[tuple[str, Entry]]:
 def table_records(lines: Iterator[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """The rows of a table of entries, as the objects of JSON Lines."""
     for place, row in read_table(lines, name, _COLUMNS, ("id", "name"), listed="aliases"):
+        row = {key: _SPARQL_TERM.sub(r"\1\2", cell) for key, cell in row.items()}
         yield place, {**row, "aliases": _split_aliases(row["aliases"])}
 
 

@@ -8,7 +8,7 @@ BASE = "urn:factlink:id:"
 ENTITY, PROPERTY = "http://www.wikidata.org/entity/", "http://www.wikidata.org/prop/direct/"
 
 _WIKIDATA = re.compile(r"https?://www\.wikidata\.org/(?:entity|prop/direct)/([QP][1-9][0-9]*)")
-_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://|urn:", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://|urn:|tag:[^:]+,\d{4}|mailto:", re.IGNORECASE)
 _FORBIDDEN = re.compile(r'[\x00-\x20\x7f-\x9f<>"{}|\\^`]|%(?![0-9A-Fa-f]{2})')
 
 

@@ -25,6 +25,8 @@ PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 
 _FORM = "entity, text, key, is_name, prominence"
 _WAIT_SECONDS = 600
+_WORDS_ACROSS = 4
+"""The most words before the full stop in a name that keeps a sentence whole."""
 
 
 class Form(NamedTuple):
@@ -121,6 +123,21 @@ class KnowledgeBase:
         """Whether a longer form starts with these words."""
         query = "SELECT 1 FROM forms WHERE key > ? AND key < ? LIMIT 1"
         return bool(self._rows(query, key + " ", key + "!"))
+
+    def stands_across(self, text: str, place: int) -> bool:
+        """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
+        before, after = text[max(0, place - 80) : place].split(), text[place : place + 80].split()
+        for count in range(1, min(len(before), _WORDS_ACROSS) + 1):
+            if not self.continues(name_key(" ".join(before[-count:]))):
+                continue
+            for more in range(1, len(after) + 1):
+                written = " ".join(before[-count:] + after[:more])
+                key = name_key(written.removesuffix("'s").removesuffix("\u2019s"))
+                if any(form.text.lower() in written.lower() for form in self.named(key, 64)):
+                    return key != name_key(" ".join(before[-count:]))
+                if not self.continues(key):
+                    break
+        return False
 
     def similar(self, key: str, limit: int) -> list[tuple[float, Form]]:
         """The forms that BM25 ranks highest for these words, with their scores."""

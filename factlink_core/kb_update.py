@@ -76,8 +76,10 @@ def _remove(database: sqlite3.Connection, id_: str, stale: list[int]) -> bool:
     if row is None:
         return False
     for form in kb.forms_of(kb.entry_of(row)):
-        own = "FROM forms WHERE key = ? AND entity = ?"
-        stale += database.execute(f"SELECT number {own}", [form.key, id_]).fetchone()
-        database.execute(f"DELETE {own}", [form.key, id_])
+        # With each column of the index, no namesake is scanned.
+        own = "key = ?1 AND prominence = ?2 AND length(entity) = length(?3) AND entity = ?3"
+        query = f"SELECT number FROM forms WHERE {own}"
+        stale += database.execute(query, [form.key, form.prominence, id_]).fetchone()
+        database.execute("DELETE FROM forms WHERE number = ?", stale[-1:])
     database.execute("DELETE FROM entities WHERE id = ?", [id_])
     return True

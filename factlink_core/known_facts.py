@@ -1,6 +1,7 @@
 """Facts that the user has already, from a table, JSON Lines or RDF, as a knowledge base's ids."""
 
 import functools
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,9 +15,9 @@ from factlink_core.kb import KnowledgeBase
 from factlink_core.text import name_key
 
 _COLUMNS = {
-    "head": ("head", "head id", "subject", "subject id", "source", "from"),
-    "relation": ("relation", "relation id", "predicate", "property", "relationship"),
-    "tail": ("tail", "tail id", "object", "object id", "target", "to"),
+    "head": ("head id", "subject id", "head", "subject", "source", "from"),
+    "relation": ("relation id", "relation", "predicate", "property", "relationship"),
+    "tail": ("tail id", "object id", "tail", "object", "target", "to"),
 }
 
 
@@ -32,7 +33,7 @@ def read_facts(
         for id_ in _spellings(text, base, relation=False):
             if id_ in kb:
                 return [id_]
-        forms = [] if iris.is_absolute(text) else kb.named(name_key(text), limit=-1)
+        forms = [f for f in kb.named(name_key(text), limit=-1) if _marks(f.text) == _marks(text)]
         forms = [form for form in forms if form.is_name] or forms
         forms = [form for form in forms if form.text == text] or forms
         return [form.entity for form in forms] or [iris.to_id(text, base)]
@@ -48,10 +49,15 @@ def read_facts(
     @functools.cache
     def relation(text: str) -> str:
         known = (id_ for id_ in _spellings(text, base, relation=True) if id_ in relations)
-        return next(known, by_name.get(name_key(text), iris.to_id(text, base)))
+        return next(known, None) or by_name.setdefault(name_key(text), iris.to_id(text, base))
 
     for place, (head, label, tail) in _read(path):
         yield place, (entity(head, place), relation(label), entity(tail, place))
+
+
+def _marks(name: str) -> list[str]:
+    """What sets C++ apart from C, and the id `new:york` from New York."""
+    return re.findall("[+#:/]", name)
 
 
 def _spellings(text: str, base: str, *, relation: bool) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ def find_mentions(sentence: str, kb: KnowledgeBase) -> dict[Span, list[str]]:
     Nor does "apple" for Apple, unless the sentence has no capital at all.
     """
     found: dict[Span, dict[str, None]] = {}
-    for passage in split_passages(sentence):
+    for passage in split_passages(sentence, kb.stands_across):
         content = [number for number, word in enumerate(passage.words) if is_content(word)]
         for start, end, form in find_names([fold(passage.words[n]) for n in content], kb):
             span = passage.span(content[start], content[end - 1] + 1)

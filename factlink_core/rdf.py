@@ -8,6 +8,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+from xml.parsers import expat
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
@@ -30,14 +31,17 @@ _FORMATS = {
 _OPENING = re.compile(r"[<#]|_:|@?(prefix|base) ", re.IGNORECASE)
 _XML = re.compile(r"<[?!]|<rdf:RDF")
 
-_NAMES = f"{_SKOS}prefLabel", f"{RDFS}label", "http://schema.org/name", "https://schema.org/name"
+_NAMES = (
+    *(f"{_SKOS}prefLabel", f"{RDFS}label", "http://schema.org/name", "https://schema.org/name"),
+    "http://xmlns.com/foaf/0.1/name",
+)
 _ALIASES = f"{_SKOS}altLabel", f"{_SKOS}hiddenLabel"
 _DESCRIPTIONS = (
     *(f"{_SKOS}definition", "http://schema.org/description", "https://schema.org/description"),
     f"{RDFS}comment",
 )
 _TEXTS = *_NAMES, *_ALIASES, *_DESCRIPTIONS
-_PROPERTY, _SCHEME = len(_TEXTS), len(_TEXTS) + 1
+_PROPERTY, _SCHEME, _SITELINK = range(len(_TEXTS), len(_TEXTS) + 3)
 _TYPES = {
     f"{RDF}Property": _PROPERTY,
     **{f"{_OWL}{kind}Property": _PROPERTY for kind in ("Object", "Datatype", "Annotation")},
@@ -54,6 +58,8 @@ def is_rdf(suffix: str, first_line: str) -> bool:
 def read_statements(lines: Iterator[str], name: str, suffix: str, first: str) -> Iterator[Quad]:
     """`first` is the first line, which tells the syntax where the suffix does not."""
     syntax = _FORMATS.get(suffix) or (RdfFormat.RDF_XML if _XML.match(first) else RdfFormat.TRIG)
+    if syntax == RdfFormat.RDF_XML:
+        lines = _well_formed(lines, name)
     try:
         yield from parse(io.BufferedReader(_Bytes(lines)), syntax, base_iri=BASE)
     except SyntaxError as error:
@@ -61,6 +67,21 @@ def read_statements(lines: Iterator[str], name: str, suffix: str, first: str) ->
         raise FactlinkError(
             f"{place}: not valid {syntax.name} ({error.msg:.200}). Fix it."
         ) from error
+    except MemoryError as error:  # The parser's buffer is full.
+        raise FactlinkError(f"{name}: a term is over 16 MiB. Shorten or remove it.") from error
+
+
+def _well_formed(lines: Iterator[str], name: str) -> Iterator[str]:
+    """The RDF parser takes XML that is cut off for whole, and names no line."""
+    checker = expat.ParserCreate()
+    try:
+        for line in lines:
+            checker.Parse(line)
+            yield line
+        checker.Parse("", True)
+    except expat.ExpatError as error:
+        cause = expat.ErrorString(error.code)
+        raise FactlinkError(f"{name}:{error.lineno}: not whole XML ({cause}). Fix it.") from error
 
 
 def labelled(
@@ -82,6 +103,8 @@ def labelled(
             )
             if (_SCHEME, "") in said:
                 skipped["ontologies and concept schemes"] += 1
+            elif (_SITELINK, "") in said:
+                skipped["sitelinks"] += 1
             elif not names:
                 skipped["with no English or untagged label"] += 1
             else:
@@ -110,6 +133,8 @@ def _rows(statements: Iterator[Quad], skipped: Counter[str]) -> Iterator[tuple[s
             )
         elif isinstance(value, NamedNode) and predicate == f"{RDF}type" and value.value in _TYPES:
             yield subject.value, 0, _TYPES[value.value], ""
+        elif predicate == "http://schema.org/about" and str(value).startswith(f"<{ENTITY}"):
+            yield subject.value, 0, _SITELINK, ""
 
 
 def _rank(language: str | None) -> int:

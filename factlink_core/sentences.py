@@ -1,12 +1,16 @@
 """Where sentences start: `sentencex`, with what it merges split again and names kept whole."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 import sentencex
 
 Range = tuple[int, int]
+InAName = Callable[[str, int], bool]
+"""Whether a known name stands across this place of a text."""
+
+PARAGRAPH = "\u2029"
 
 _BLOCK, _LOOKAHEAD = 20_000, 2_000
 _MIN_WORDS = 4
@@ -26,11 +30,18 @@ _NEW_LINE = regex.compile(r"(?<=[\r\n][ \t]*)(?:[-*\u2022][ \t]+)?[\p{Lu}\d]")
 _CLOSED = regex.compile(r"(?r)[.!?]\W*\Z")
 
 
-def split_sentences(text: str) -> Iterator[Range]:
+def split_sentences(text: str, in_a_name: InAName | None = None) -> Iterator[Range]:
     """Ranges that cover the text."""
-    for sentence in _cut((0, len(text)), _breaks(text, (0, len(text)), enclosed=False)):
-        for part in _cut(sentence, _enclosed_breaks(text, sentence)):
-            yield from _cut(part, _line_breaks(text, part))
+    starts = (start for start, _ in _sentences(text) if start)
+    return _cut((0, len(text)), (s for s in starts if not (in_a_name and in_a_name(text, s))))
+
+
+def _sentences(text: str) -> Iterator[Range]:
+    ends = (match.end() for match in regex.finditer(f"{PARAGRAPH}(?!\\Z)", text))
+    for paragraph in _cut((0, len(text)), ends):
+        for sentence in _cut(paragraph, _breaks(text, paragraph, enclosed=False)):
+            for part in _cut(sentence, _enclosed_breaks(text, sentence)):
+                yield from _cut(part, _line_breaks(text, part))
 
 
 def _cut(whole: Range, breaks: Iterable[int]) -> Iterator[Range]:

@@ -1,12 +1,16 @@
 """CSV and TSV as spreadsheets save them, and cells that stay text when one opens them."""
 
 import csv
+import dataclasses
 import itertools
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from factlink_core import files
 from factlink_core.errors import FactlinkError
+
+logger = logging.getLogger(__name__)
 
 SUFFIXES = ".csv", ".tsv", ".tab"
 HEADER_WITHIN = 50
@@ -40,72 +44,96 @@ def read_table(
     The field `listed` takes all its columns, numbered ones too, a line each.
     """
     head = list(itertools.islice(lines, HEADER_WITHIN))
-    number, separator, titles = _find_header(head, name, columns, required)
-    where = {}
+    header = _find_header(head, name, columns, required)
+    titles, width, where = header.titles, len(header.cells), {}
     for field, known in columns.items():
         if field == listed:
             where[field] = [n for n, t in enumerate(titles) if t.rstrip(" 0123456789") in known]
         elif title := next((title for title in known if title in titles), None):
             where[field] = [titles.index(title)]
             if titles.count(title) > 1:
-                raise FactlinkError(f'{name}:{number}: two columns are "{title}". Rename one.')
-    width, is_spaced = len(titles), f"{separator} " in head[number - 1]
-    body = itertools.chain(head[number:], lines)
-    for place, cells in _rows(body, name, number, separator, is_spaced):
+                raise FactlinkError(f'{name}:{header.end}: two columns are "{title}". Rename one.')
+    for place, cells in _rows(itertools.chain(head[header.end :], lines), name, header):
         if any(cell.strip() for cell in cells[width:]):
             raise FactlinkError(
                 f"{place}: the row has more cells than the header. Put a cell that holds "
-                f"{separator!r} in double quotes."
+                f"{header.separator!r} in double quotes."
             )
-        cells += [""] * (width - len(cells))
-        if any(map(str.strip, cells)) and list(map(_title, cells[:width])) != titles:
+        # A table of one column writes a blank cell as "", which is not an empty row.
+        if (any(map(str.strip, cells)) and cells != header.cells) or (width, cells) == (1, [""]):
+            cells += [""] * (width - len(cells))
             yield place, {field: "\n".join(cells[n] for n in own) for field, own in where.items()}
 
 
-def _title(cell: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", cell.lower()))
+@dataclasses.dataclass(frozen=True)
+class _Header:
+    start: int
+    end: int
+    """Its range of lines."""
+    separator: str
+    cells: list[str]
+
+    @property
+    def titles(self) -> list[str]:
+        return [" ".join(re.findall(r"[^\W_]+", cell.lower())) for cell in self.cells]
 
 
 def _find_header(
     head: Sequence[str], name: str, columns: Columns, required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The number of the first line that has the required titles, its separator and its titles."""
-    for number, line in enumerate(head, 1):
+) -> _Header:
+    """Of the rows that have the required titles, the first with the most known ones."""
+    best, most = None, 0
+    for start, line in enumerate(head):
         for separator in [s for s in _SEPARATORS if s in line] or [_ONE_COLUMN]:
-            titles = list(map(_title, next(csv.reader([line], delimiter=separator), [])))
-            if all(set(columns[field]).intersection(titles) for field in required):
-                return number, separator, titles
-    raise FactlinkError(
-        f"{name}: none of its first {HEADER_WITHIN} lines is a header with the columns "
-        f"{', '.join(required)}. Add one, or rename the columns."
-    )
+            reader = csv.reader(head[start:], delimiter=separator)
+            cells = next(reader)
+            row = _Header(start, start + reader.line_num, separator, cells)
+            titles = set(row.titles)
+            fields = {field for field, known in columns.items() if titles.intersection(known)}
+            if fields.issuperset(required) and len(fields) > most:
+                best, most = row, len(fields)
+    if not best:
+        raise FactlinkError(
+            f"{name}: none of its first {HEADER_WITHIN} lines is a header with the columns "
+            f"{', '.join(required)}. Add one, or rename the columns."
+        )
+    if any(map(str.isalnum, "".join(head[: best.start]))):
+        logger.warning("%s:%d: this is read as the header, and nothing above it.", name, best.end)
+    return best
 
 
-def _rows(
-    lines: Iterable[str], name: str, number: int, separator: str, is_spaced: bool
-) -> Iterator[tuple[str, list[str]]]:
+def _rows(lines: Iterable[str], name: str, header: _Header) -> Iterator[tuple[str, list[str]]]:
     taken: list[str] = []
+    number, separator = header.end, header.separator
 
     def remembered() -> Iterator[str]:
         for line in lines:
             taken.append(line)
             yield line
 
+    is_spaced = any(cell.startswith(" ") for cell in header.cells[1:])
     reader = csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=is_spaced)
     while True:
-        place = f"{name}:{number + 1}"
         try:
-            cells = next(reader)
+            cells, fault = next(reader), None
         except StopIteration:
             return
         except csv.Error as error:
-            # Programs write TSV with no quoting, so a cell may open with a quoted word.
-            if separator != "\t" or len(taken) > 1:
-                raise FactlinkError(
-                    f"{place}: a double quote is out of place ({error}). Put the cell in quotes, "
-                    "and double those inside it."
-                ) from error
-            cells = taken[0].rstrip("\r\n").split("\t")
+            cells, fault = [], error
+        # Programs write TSV with no quoting, so a quote that opens a cell may be only text.
+        if separator == "\t" and (fault or len(taken) > 1) and _are_rows(taken, len(header.cells)):
+            for own, line in enumerate(taken, number + 1):
+                yield f"{name}:{own}", line.rstrip("\r\n").split("\t")
+        elif fault:
+            raise FactlinkError(
+                f"{name}:{number + 1}: a double quote is out of place ({fault}). Put the cell in "
+                "quotes, and double those inside it."
+            )
+        else:
+            yield f"{name}:{number + 1}", cells
         number += len(taken)
         taken.clear()
-        yield place, cells
+
+
+def _are_rows(lines: Sequence[str], width: int) -> bool:
+    return all(line.count("\t") == width - 1 for line in lines if line.strip())

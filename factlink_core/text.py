@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import regex
 
 from factlink_core.corpus import Span
-from factlink_core.sentences import split_sentences
+from factlink_core.sentences import InAName, split_sentences
 
 WINDOW = 128
 """The most words in a passage. Each punctuation mark counts as a word."""
@@ -71,9 +71,9 @@ class Passage:
         return (inside[0], inside[-1] + 1) if inside else None
 
 
-def split_passages(text: str) -> Iterator[Passage]:
+def split_passages(text: str, in_a_name: InAName | None = None) -> Iterator[Passage]:
     """The sentences of a text, long ones as overlapping windows. Every word is in a passage."""
-    for sentence, (start, end) in enumerate(split_sentences(text)):
+    for sentence, (start, end) in enumerate(split_sentences(text, in_a_name)):
         matches = _WORD.finditer(text, start, end)
         window: list[regex.Match[str]] = []
         while fresh := list(itertools.islice(matches, WINDOW - len(window))):

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from bed_jax.baselines.embeddings import anchor, skipgram, train_transe
 from bed_jax.baselines.model import END, NGramConfig
@@ -29,6 +29,7 @@ from factlink_core.vocabulary import Token, Vocabulary
 from factlink_core.workdir import claim
 
 _NAME_LENGTHS = 4, 32
+_SAMPLED = 4096
 
 
 class _Example(NamedTuple):
@@ -41,6 +42,10 @@ class _Batch(NamedTuple):
     tokens: Int[Any, "batch time 2"]
     ids: Int[Any, "batch 3*triple+1"]
     """-1 is padding."""
+    sampled: Int[Any, " entity"]
+    """The entities of this step's softmax: those of the batch, and a sample of the rest."""
+    log_weight: Float[Any, " entity"]
+    """How many entities each stands for."""
 
 
 def train_ngram(
@@ -105,7 +110,14 @@ class NGramTask:
         ids = np.full((size, steps), -1, np.int32)
         for row, example in enumerate(examples):
             ids[row, : len(example.ids)] = example.ids
-        return _Batch(pad_tokens([example.tokens for example in examples], size, time), ids)
+        tokens = pad_tokens([example.tokens for example in examples], size, time)
+        is_own = np.zeros(len(self._trained.entities), bool)
+        is_own[np.maximum(ids[:, np.arange(steps) % 3 != 1], END)] = True
+        own, rest = np.flatnonzero(is_own), np.flatnonzero(~is_own)
+        others = rng.choice(rest, min(len(rest), max(_SAMPLED, ids.size + 1) - len(own)), False)
+        sampled = np.sort(np.concatenate([own, others]))
+        log_weight = ~is_own[sampled] * np.log(max(1, len(rest)) / max(1, len(others)))
+        return _Batch(tokens, ids, sampled, log_weight.astype(np.float32))
 
     def init(self, key: jax.Array) -> Any:
         trained, tokens = self._trained, pad_tokens([], 1, 4)
@@ -126,9 +138,13 @@ class NGramTask:
             {"params": params}, batch.tokens, written, training=True, rngs={"dropout": key}
         )
         total, is_relation = jnp.zeros(()), np.arange(steps) % 3 == 1
-        for table, own in (("relation_table", is_relation), ("entity_table", ~is_relation)):
-            logits = queries[:, own].reshape(-1, queries.shape[-1]) @ params[table].T
-            losses = optax.softmax_cross_entropy_with_integer_labels(logits, ids[:, own].ravel())
+        entities = params["entity_table"][batch.sampled]
+        for own, table, labels, bias in (
+            (is_relation, params["relation_table"], ids, 0),
+            (~is_relation, entities, jnp.searchsorted(batch.sampled, ids), batch.log_weight),
+        ):
+            logits = queries[:, own].reshape(-1, queries.shape[-1]) @ table.T + bias
+            losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels[:, own].ravel())
             total += losses.sum(where=batch.ids[:, own].ravel() >= 0)
         return total / size
 

@@ -13,10 +13,11 @@ from pathlib import Path
 from factlink import inputs, resources, resuming, writers
 from factlink.exports import formats, neo4j
 from factlink.extractor import Extractor
-from factlink_core import files
 from factlink_core.checkpoint import read_manifest
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus import Document, Fact, Triple
+from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
+from factlink_core.kb import KnowledgeBase
 from factlink_core.known_facts import read_facts
 
 logger = logging.getLogger(__name__)
@@ -73,16 +74,19 @@ def _selection(args: argparse.Namespace, extractor: Extractor) -> Callable[[Trip
             f'--only: this model and knowledge base give no relation "{unknown[0]}". '
             f"Use ids such as {','.join(list(relations)[:3])}."
         )
-    known = set()
-    if args.known:
-        read = read_facts(args.known, extractor.predictor.kb, relations, args.base_iri)
-        known = {fact for _, fact in read}
-        if known and not any(relation in relations for _, relation, _ in known):
-            name = files.label(args.known)
-            logger.warning(
-                "%s: it has none of the model's relations. For IRIs, see --base_iri.", name
-            )
+    known = _known(args, extractor.predictor.kb, relations) if args.known else set()
     return lambda triple: (not only or triple.relation in only) and triple.fact not in known
+
+
+def _known(args: argparse.Namespace, kb: KnowledgeBase, relations: dict[str, Entry]) -> set[Fact]:
+    read = read_facts(args.known, kb, relations, args.base_iri)
+    known = {fact for _, fact in read if fact[1] in relations}
+    usable = {f for f in known if all(id_.startswith("new:") or id_ in kb for id_ in f[::2])}
+    logger.info("Known facts of the model's relations: %d.", len(known))
+    if strange := known - usable:
+        message = "%d of them, such as %s, have an id that the KB lacks. For IRIs, see --base_iri."
+        logger.warning(message, len(strange), min(strange))
+    return usable
 
 
 def _selected(

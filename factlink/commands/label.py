@@ -2,13 +2,11 @@
 
 import argparse
 import logging
-from collections.abc import Mapping
 
 from factlink import inputs, resources
 from factlink.labelling import SPLITS, label_sentences, write_data_folder
 from factlink_core import files
 from factlink_core.corpus import Fact
-from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
 from factlink_core.kb_build import open_kb
@@ -23,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     paths = inputs.list_files(args.paths, [])
     kb = open_kb(resources.kb_path(args.kb))
     relations = kb.relations or resources.bundled_relations()
-    facts = _usable_facts(args, kb, relations)
+    facts = _usable_facts(args, kb)
     with files.replacing_folder(args.output) as folder, inputs.progress_bar(paths) as bar:
         sentences = label_sentences(inputs.read_documents(paths, [], bar), kb, facts)
         counts, found = write_data_folder(folder, sentences, kb, relations)
@@ -33,11 +31,9 @@ def run(args: argparse.Namespace) -> None:
         logger.info("%s: %d sentences with a fact, and %d with none.", split, *own)
 
 
-def _usable_facts(
-    args: argparse.Namespace, kb: KnowledgeBase, relations: Mapping[str, Entry]
-) -> set[Fact]:
+def _usable_facts(args: argparse.Namespace, kb: KnowledgeBase) -> set[Fact]:
     facts, left_out, example = set(), 0, "there is none"
-    for place, fact in read_facts(args.facts, kb, relations, args.base_iri):
+    for place, fact in read_facts(args.facts, kb, kb.relations, args.base_iri):
         unknown = [id_ for id_ in fact[::2] if id_ not in kb]
         unknown += [fact[1]] if kb.relations and fact[1] not in kb.relations else []
         if not unknown:

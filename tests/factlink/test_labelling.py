@@ -8,13 +8,14 @@ from factlink_core.text import name_key
 
 NAMES = {
     "ada": "Ada",
+    "g": "Ste. Genevieve",
     "y": "Yahoo!",
     "york": "York",
     "ny": "New York",
     "p1": "Paris",
     "p2": "Paris",
 }
-FACTS = [("ada", "worksFor", "y"), ("ada", "in", "york"), ("ada", "in", "p2")]
+FACTS = [("ada", "worksFor", "y"), ("ada", "in", "g"), ("ada", "in", "york"), ("ada", "in", "p2")]
 
 
 @pytest.fixture
@@ -28,6 +29,7 @@ def kb(jsonl):
         ("Ada slept, and then ADA joined Yahoo! in 2001.", [("y", "ADA", "Yahoo!")]),
         ("😀 Ada left\r\nParis.", [("p2", "Ada", "Paris")]),
         ("Ada left New York.", []),
+        ("Ada lives in Ste. Genevieve today.", [("g", "Ada", "Ste. Genevieve")]),
         ("Ada is no yahoo.", []),
         ("ada left york", [("york", "ada", "york")]),
     ],

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from factlink.markup import visible_text, without_markdown
+from factlink_core.sentences import split_sentences
 
 
 def test_a_page_gives_what_a_browser_shows():
@@ -9,6 +11,28 @@ def test_a_page_gives_what_a_browser_shows():
     <p>Ada <b>Mo</b>ss
        of AT&amp;T<br>left.<li>one<li>two<pre>a\nb</pre>"""
     assert visible_text(page) == "T\n\nAda Moss of AT&T\nleft.\n\none\n\ntwo\n\na\nb"
+
+
+def test_odd_markup_loses_no_word():
+    assert visible_text("<p>a <![x]> Warsaw<sup>1</sup> if a<b") == "a Warsaw 1 if a<b"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[^1]: Curie left.", "[Host]: Ada left.", "When p<a, Ada left, but n>3.", "Ada[1](born 1867)"],
+)
+def test_prose_that_resembles_markdown_stays(text):
+    assert without_markdown(text) == text
+
+
+def test_headings_and_items_are_sentences_of_their_own():
+    text = without_markdown("## Brillco\r\nAda was born\nin Leeds\n- one\n- Bo left.")
+    assert [text[a:b].split()[-1] for a, b in split_sentences(text) if text[a:b].strip()] == [
+        "Brillco",
+        "Leeds",
+        "one",
+        "left.",
+    ]
 
 
 def test_deep_nesting_is_read():
@@ -24,4 +48,6 @@ def test_markdown_loses_its_marks_and_link_targets():
 
 @given(st.text("a*_[]()`#!<> \n"))
 def test_each_character_that_stays_keeps_its_offset(text):
-    assert all(new in (old, " ") for old, new in zip(text, without_markdown(text), strict=True))
+    assert all(
+        new in (old, " ", "\u2029") for old, new in zip(text, without_markdown(text), strict=True)
+    )

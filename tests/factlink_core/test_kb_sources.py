@@ -68,6 +68,12 @@ def saved(folder, name, content):
         ("e.ttl.bz2", bz2.compress(TURTLE.encode())),
         ("e", TURTLE),
         ("e.owl", XML),
+        (
+            "e.tsv",
+            "?item\t?itemLabel\tdescription\talias\n"
+            'Q270\t"Warsaw"@en\tcapital\tVarsovia|Warszawa, PL',
+        ),
+        ("e.ttl", TURTLE + '<urn:page> <http://schema.org/about> wd:Q270 ; r:label "Warsaw" .'),
     ],
 )
 def test_each_format_gives_the_same_entity(tmp_path, name, content):
@@ -114,6 +120,7 @@ def test_a_dump_can_be_filtered_and_its_head_is_reported(tmp_path, caplog):
         ("d.json.bz2", bz2.compress(DUMP.encode())[:20] + bytes(400), "damaged or cut off"),
         ("e.ttl", TURTLE + "wd:Q1 r:label .", "e.ttl:8: not valid Turtle"),
         ("e.ttl", TURTLE.encode("cp1252"), "e.ttl:6: this is not valid UTF-8"),
+        ("e.rdf", XML[:-40], "e.rdf:6: not whole XML"),
         ("e.csv", "id,name\n1,\n", 'e.csv:2: "name" is missing'),
         ("e.jsonl", '{"id": ' + "[" * 10**6, "too deep"),
     ],

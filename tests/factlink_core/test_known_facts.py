@@ -25,6 +25,13 @@ def test_each_format_gives_the_same_fact(toy_kb, tmp_path, name, text):
     assert [fact for _, fact in facts] == [("p0", "born", "t0")]
 
 
+def test_a_lookalike_is_not_taken_and_a_relation_has_one_spelling(jsonl):
+    kb = open_kb(jsonl("e.jsonl", [{"id": "c", "name": "C"}, {"id": "ny", "name": "New York"}]))
+    lines = [("C++", "Uses", "new:york"), ("C.", "uses", "new york")]
+    path = jsonl("f.jsonl", [{"head": h, "relation": r, "tail": t} for h, r, t in lines])
+    assert [fact for _, fact in read_facts(path, kb, {}, "")] == [lines[0], ("c", "Uses", "ny")]
+
+
 def test_a_name_of_two_entities_is_refused(jsonl):
     kb = open_kb(jsonl("e.jsonl", [{"id": n, "name": "Paris"} for n in "ab"]))
     facts = jsonl("f.jsonl", [{"head": "a", "relation": "near", "tail": "Paris"}])

@@ -21,8 +21,9 @@ def read(text, required=("id", "name")):
         'id,name\n1,"Moss, Ada"\n',
         "ID ; Name;Notes\r\n1;Moss, Ada;x\r\n;;\r\n",
         "sep=;\rid;label\r1;Moss, Ada;;\r",
-        'People, by name\n\n,,\n,"Name",Id\n,"Moss, Ada",1\n,name,id\n',
+        'People, by name\n\n,,\n,"Name",Id\n,"Moss, Ada",1\n,"Name",Id\n',
         "id\tname\n1\tMoss, Ada",
+        'id,name,"Year\nborn",x\n1,"Moss, Ada",1900,\n',
         'id, name\n1, "Moss, Ada"',
     ],
 )
@@ -33,6 +34,16 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 def test_places_count_the_lines_inside_cells_and_numbered_columns_are_joined():
     rows = read('Title\nid,name,Alias 1,Alias 2\n1,"a\nb",x,y\n\n2,c\n')
     assert [(place, row["aliases"]) for place, row in rows] == [("t:3", "x\ny"), ("t:6", "\n")]
+
+
+def test_a_quote_in_plain_tsv_swallows_no_row_and_a_real_cell_keeps_its_lines():
+    rows = read('id\tname\n1\t"We left.\n2\tSo.\n3\tGood."\n4\t"a\nb"\n')
+    assert [row["name"] for _, row in rows] == ['"We left.', "So.", 'Good."', "a\nb"]
+
+
+def test_a_title_that_looks_like_a_header_is_passed_over_and_a_blank_cell_is_a_row():
+    assert read("Name,\nid,name\n1,a\n", ["name"])[0][1]["id"] == "1"
+    assert [row["name"] for _, row in read('name\n""\n\nName.\n', ["name"])] == ["", "Name."]
 
 
 def test_a_single_column_keeps_its_commas_and_unquoted_tsv_its_quotes():
