@@ -91,3 +91,39 @@ def test_any_kb_works_and_its_relations_limit_the_output(jsonl, tmp_path):
     build_kb([entities], relations, tmp_path / "kb")
     found = factlink.load(kb=tmp_path / "kb").extract(texts)
     assert [[t.relation_name for t in d.triples] for d in found] == [[], ["died at"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Marie Curie was not born in Paris.",
+        "Was Marie Curie born in Warsaw?",
+        "The index lists Marie Curie and Warsaw.",
+    ],
+)
+def test_what_is_not_stated_gives_no_fact(bundled, text):
+    assert not next(bundled.extract(text)).triples
+
+
+def test_a_name_that_the_kb_lacks_gets_facts_only_when_asked(bundled):
+    text = "Odile Varenne was born in Warsaw."
+    assert not next(bundled.extract(text)).triples
+    found = next(factlink.load(new_entities=True).extract(text))
+    assert found.facts == {("new:odile_varenne", "P19", "Q270")}
+
+
+def test_a_surname_goes_to_the_earlier_name_and_a_prior_tells_namesakes_apart(jsonl):
+    towns = [{"id": f"t{n}", "name": "Kestrow", "prior": p} for n, p in enumerate([1, 200, 2])]
+    people = [{"id": name, "name": f"{name} Varenne"} for name in ("Odile", "Hugo")]
+    extractor = factlink.load(kb=jsonl("e.jsonl", towns + people))
+    for name in ("Odile", "Hugo"):
+        found = next(extractor.extract(f"{name} Varenne painted. Varenne was born in Kestrow."))
+        assert found.facts == {(name, "P19", "t1")}
+
+
+def test_an_untrained_relation_is_read_from_its_text_only_when_asked(jsonl, tmp_path):
+    relations = [{"id": "P20", "name": "died"}, {"id": "own", "name": "birthplace"}]
+    kb = build_kb([SAMPLE / "entities.jsonl"], jsonl("r.jsonl", relations), tmp_path / "kb").path
+    assert not next(factlink.load(kb=kb).extract(CURIE)).triples
+    found = next(factlink.load(kb=kb, new_relations=True).extract(CURIE, 0.05))
+    assert max(found.triples, key=lambda triple: triple.score).fact == ("Q7186", "own", "Q270")
