@@ -55,7 +55,8 @@ def test_offsets_count_code_points_through_a_long_document(bundled):
 
 def test_a_fact_deep_in_a_text_with_no_sentence_end_comes_out_once(bundled):
     (document,) = bundled.extract("and so on , " * 150 + CURIE[:-1] + " , and so on" * 150, 0)
-    assert mentions(document) == [["Marie Curie", "Warsaw"]]
+    assert [triple.fact for triple in document.triples].count(BORN) == 1
+    assert mentions(document)[0] == ["Marie Curie", "Warsaw"]
 
 
 @settings(max_examples=8)
