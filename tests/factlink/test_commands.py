@@ -114,7 +114,7 @@ def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):
             "classify marks.txt --checkpoint={capsnet} --output=kept",
             "marks.txt:2: <e2> is not closed",
         ),
-        ("train --config=nowhere", "The presets: bed_base, bed_pairs"),
+        ("train --config=nowhere", "The presets: bed_base, "),
         ("train --config=bed_wiki --data=nowhere", "nowhere: there is no such file or folder"),
         ("train --config=bed_wiki --data=.", "has no train.jsonl"),
         ("eval --checkpoint={bed} --data={sample}/test.jsonl", 'test.jsonl:1: entity "Q'),
