@@ -1,6 +1,7 @@
 """Precision, recall and F1 of facts. A fact counts once in a document, and spans do not count."""
 
 import dataclasses
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, Self
@@ -65,7 +66,8 @@ def best_threshold(
 ) -> tuple[float, Counts]:
     """The lowest score to keep for the highest F1, and the counts there.
 
-    Precision comes first, until it reaches `min_precision`.
+    Precision comes first, until it reaches `min_precision`. The threshold lies halfway to the next
+    score down: on a small dev split, the lowest right score can be far above every wrong one.
     """
 
     def merit(counts: Counts) -> tuple[float, float]:
@@ -76,12 +78,12 @@ def best_threshold(
         hits[score].append(is_right)
     counts = Counts(gold=sum(len(document.facts) for document in gold))
     best = 0.0, counts
-    for score in sorted(hits, reverse=True):
+    for score, lower in itertools.pairwise([*sorted(hits, reverse=True), 0.0]):
         counts = Counts(
             counts.correct + sum(hits[score]), counts.predicted + len(hits[score]), counts.gold
         )
         if merit(counts) > merit(best[1]):
-            best = score, counts
+            best = (score + lower) / 2, counts
     return best
 
 

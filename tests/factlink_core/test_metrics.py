@@ -45,9 +45,9 @@ def test_the_calibration_error_weighs_each_bins_gap_by_its_size():
     assert calibration_error(gold, [Document(0, "", guesses)]) == pytest.approx((0.9 + 0.2) / 3)
 
 
-@pytest.mark.parametrize(("min_precision", "expected"), [(0, 0.5), (0.7, 0.9)])
+@pytest.mark.parametrize(("min_precision", "expected"), [(0, 0.25), (0.7, 0.85)])
 def test_the_threshold_gives_up_f1_for_precision(min_precision, expected):
     scored = {"a": 0.9, "x": 0.8, "y": 0.7, "b": 0.6, "c": 0.5}
     gold = Document(0, "", tuple(Triple(head, "r", "t") for head in "abc"))
     found = Document(0, "", tuple(Triple(head, "r", "t", score=s) for head, s in scored.items()))
-    assert best_threshold([gold], [found], min_precision)[0] == expected
+    assert best_threshold([gold], [found], min_precision)[0] == pytest.approx(expected)
