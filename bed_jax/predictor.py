@@ -68,8 +68,18 @@ class Predictor:
             candidates = short_names.resolve(passage, self.find_candidates(passage))
             yield Reading(passage, Sentence.encode(passage, candidates, self.trained.vocabulary))
 
-    def extract(self, documents: Iterable[Document], min_score: float) -> Iterator[Document]:
-        return self.predict(((document, self.read(document)) for document in documents), min_score)
+    def extract(
+        self,
+        documents: Iterable[Document],
+        min_score: float,
+        on_read: Callable[[], object] = lambda: None,
+    ) -> Iterator[Document]:
+        def read(document: Document) -> Iterator[Reading]:
+            for reading in self.read(document):
+                on_read()
+                yield reading
+
+        return self.predict(((document, read(document)) for document in documents), min_score)
 
     def predict(
         self, documents: Iterable[tuple[Document, Iterable[Reading]]], min_score: float

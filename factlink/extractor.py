@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bed_jax.predictor import Predictor, Reading
+from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink import resources
 from factlink.verifier import Verifier
@@ -61,16 +61,10 @@ class Extractor:
 
         `on_read` is called for each sentence, to show progress.
         """
-
-        def read(document: Document) -> Iterator[Reading]:
-            for reading in self.predictor.read(document):
-                on_read()
-                yield reading
-
         items = enumerate([texts] if isinstance(texts, str) else texts, 1)
         documents = (_document(item, number) for number, item in items)
         lowest = self.threshold if min_score is None else min_score
-        return self.predictor.predict(((d, read(d)) for d in documents), lowest)
+        return self.predictor.extract(documents, lowest, on_read)
 
 
 def _document(item: object, number: int) -> Document:
