@@ -21,6 +21,7 @@ class BedConfig(TrainConfig):
 
     # Candidates.
     mention_finder: Literal["capitals", "stanza"] = "capitals"
+    join_sentences: bool = False
     candidates: int = bounded(64, 2, 1025)
     train_candidates: int = bounded(64, 2, 1025)
 

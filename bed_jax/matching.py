@@ -12,9 +12,10 @@ import numpy as np
 from jaxtyping import Float
 
 from bed_jax.lexicon import Lexicon
+from bed_jax.literals import find_literals
 from bed_jax.mentions import FUNCTION_WORDS, Mention, MentionFinder
 from factlink_core.kb import Form, KnowledgeBase
-from factlink_core.text import Passage, fold, is_content, split_words
+from factlink_core.text import Passage, fold, is_content, name_key, split_words
 
 FEATURES = (
     # How the form was found.
@@ -87,9 +88,14 @@ class Matcher:
         folded = [fold(word) for word in words]
         found = set(self._finder(passage))
         phrases = dict(self._ngrams(passage, folded))
-        for start, end in sorted(found):
+        literals = dict(find_literals(passage))
+        for start, end in sorted(found | literals.keys()):
             phrases[start, end] = " ".join(w for w in folded[start:end] if is_content(w))
-        hits = {m: h for m, key in phrases.items() if key and (h := self._hits(key, m in found))}
+        hits = {
+            mention: hit
+            for mention, key in phrases.items()
+            if key and (hit := self._hits(key, mention in found, literals.get(mention, ())))
+        }
         exact = [mention for mention, hit in hits.items() if hit.exact]
         present = set(folded) - FUNCTION_WORDS
 
@@ -134,11 +140,12 @@ class Matcher:
                 if key not in self._openings and not self._continues(key):
                     break
 
-    def _look_up(self, key: str, search: bool) -> _Hits | None:
+    def _look_up(self, key: str, search: bool, literals: tuple[str, ...]) -> _Hits | None:
         linked = self._lexicon.linked.get(key, {})
         groups = [(_EXACT, key), *((_SINGULAR, singular) for singular in _singulars(key))]
         groups += [(_LEARNT, name) for name in linked if name != key]
         named = [(kind, self._kb.named(name, HOMONYMS)) for kind, name in groups]
+        named += [(_SINGULAR, self._valued(literal)) for literal in literals]
         scored = [(kind, [(1.0, form) for form in forms]) for kind, forms in named]
         if search:
             query = " ".join(word for word in key.split() if word not in FUNCTION_WORDS)
@@ -188,6 +195,14 @@ class Matcher:
         if not rows:
             return None
         return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact, new)
+
+    def _valued(self, literal: str) -> list[Form]:
+        """The forms that are this value. A decimal may have a unit, as "120.0 (inches)" has."""
+        key = name_key(literal)
+        forms = self._kb.named(key, HOMONYMS)
+        if "." in literal:
+            forms += self._kb.continuing(key, SIMILAR)
+        return [form for form in forms if form.text.partition(" ")[0] == literal]
 
 
 def new_id(key: str) -> str:

@@ -15,7 +15,7 @@ from factlink_core.batching import chunked
 from factlink_core.corpus import Document, Fact, Triple
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage, split_passages
+from factlink_core.text import Passage
 
 _CHUNK = 1024
 """How many passages and documents are read ahead, to be sorted by length."""
@@ -64,7 +64,7 @@ class Predictor:
 
     def read(self, document: Document) -> Iterator[Reading]:
         short_names = ShortNames(self.trained.config.candidates)
-        for passage in split_passages(document.readable, self.kb.stands_across):
+        for passage in self.trained.passages(document.readable, self.kb):
             candidates = short_names.resolve(passage, self.find_candidates(passage))
             yield Reading(passage, Sentence.encode(passage, candidates, self.trained.vocabulary))
 

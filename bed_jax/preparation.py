@@ -1,6 +1,7 @@
 """All that comes before the network: vocabulary, relations, lexicon, ranker and first weights."""
 
 import dataclasses
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,11 +24,41 @@ from factlink_core.text import name_key, split_passages, split_words
 from factlink_core.vectors import read_vectors
 from factlink_core.vocabulary import PAD, Vocabulary
 
-_RANKER_DOCUMENTS = 8000
+logger = logging.getLogger(__name__)
+
+_RANKER_DOCUMENTS, _JOINING_DOCUMENTS = 8000, 500
+_WORTH_JOINING = 0.05
+"""The fewest facts across sentences, for each one within a sentence."""
 
 
 def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
+    trained = _untrained(config, sources, teacher)
+    if not config.join_sentences:
+        return trained
+    if _has_facts_across_sentences(trained, sources[0]):
+        logger.info("The corpus has facts across sentences, so the model will read them joined.")
+        return trained
+    return dataclasses.replace(trained, config=dataclasses.replace(config, join_sentences=False))
+
+
+def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:
+    find, documents = trained.candidate_finder(source.kb), list(source.documents)
+    within = across = 0
+    for document in documents[:: math.ceil(len(documents) / _JOINING_DOCUMENTS)]:
+        passages = split_passages(document.text, source.kb.stands_across)
+        named = [{entity.id for entity in find(passage).entities} for passage in passages]
+        anywhere = set().union(*named)
+        for head, _, tail in document.facts:
+            is_within = any({head, tail} <= ids for ids in named)
+            within += is_within
+            across += not is_within and {head, tail} <= anywhere
+    return across > _WORTH_JOINING * within
+
+
+def _untrained(
+    config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None
+) -> TrainedBed:
     start = TrainedBed.load(Path(config.start_from)) if config.start_from else None
     known = (teacher.relations if teacher else {}) | (start.relations if start else {})
     relations = known | {

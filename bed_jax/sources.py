@@ -14,7 +14,7 @@ from bed_jax.batches import Sentence
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus import Document, Span, Triple
 from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage, split_passages
+from factlink_core.text import Passage
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document,
     """Each distinct document, with those of its passages that have a candidate."""
     finder = trained.candidate_finder(source.kb, source.hidden)
     for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
-        passages = list(split_passages(document.text, source.kb.stands_across))
+        passages = list(trained.passages(document.text, source.kb))
         spans = [[span for _, span in triple.ends if span] for triple in document.triples]
         triples = _by_passage(document.triples, spans, passages)
         mentions = _by_passage(document.mentions, [[s] for _, s in document.mentions], passages)

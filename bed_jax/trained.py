@@ -1,7 +1,7 @@
 """Everything that training learns, and its form as a checkpoint. None of it is an entity."""
 
 import dataclasses
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from factlink_core.bert import BertShape
 from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 from factlink_core.entries import Entry
 from factlink_core.kb import KnowledgeBase
+from factlink_core.text import Passage, split_passages
 from factlink_core.vocabulary import Vocabulary
 
 MODEL = "bed"
@@ -47,6 +48,9 @@ class TrainedBed:
 
     def finding_as(self, other: "TrainedBed") -> Self:
         return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
+
+    def passages(self, text: str, kb: KnowledgeBase) -> Iterator[Passage]:
+        return split_passages(text, kb.stands_across, join=self.config.join_sentences)
 
     def candidate_finder(
         self, kb: KnowledgeBase, hidden: Set[str] = frozenset()

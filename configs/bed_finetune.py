@@ -9,6 +9,7 @@ from bed_jax.config import BedConfig
 
 config = BedConfig(
     start_from="bundled",
+    join_sentences=True,
     epochs=15,
     batch_size=16,
     learning_rate=1.5e-3,

@@ -124,6 +124,11 @@ class KnowledgeBase:
         query = "SELECT 1 FROM forms WHERE key > ? AND key < ? LIMIT 1"
         return bool(self._rows(query, key + " ", key + "!"))
 
+    def continuing(self, key: str, limit: int) -> list[Form]:
+        """The first of those forms."""
+        query = f"SELECT {_FORM} FROM forms WHERE key > ? AND key < ? ORDER BY key LIMIT ?"
+        return [Form(*row) for row in self._rows(query, key + " ", key + "!", limit)]
+
     def stands_across(self, text: str, place: int) -> bool:
         """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
         before, after = text[max(0, place - 80) : place].split(), text[place : place + 80].split()

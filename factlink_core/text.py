@@ -21,6 +21,7 @@ _WORD = regex.compile(
     r"[\p{L}\p{Nd}\p{Nl}][\p{L}\p{Nd}\p{Nl}\p{M}]*(?:\p{Cf}+[\p{L}\p{Nd}\p{M}]+)*"
     r"|[^\s\p{Cf}\p{Cc}]\p{M}*"
 )
+_OPENS_PARAGRAPH = regex.compile(r"(?<=(?:\u2029|\n[^\S\n]*\n)\s*)")
 _SILENT = regex.compile(r"[\u0300-\u036f\p{Cf}\s]")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
 
@@ -71,9 +72,15 @@ class Passage:
         return (inside[0], inside[-1] + 1) if inside else None
 
 
-def split_passages(text: str, in_a_name: InAName | None = None) -> Iterator[Passage]:
-    """The sentences of a text, long ones as overlapping windows. Every word is in a passage."""
-    for sentence, (start, end) in enumerate(split_sentences(text, in_a_name)):
+def split_passages(
+    text: str, in_a_name: InAName | None = None, *, join: bool = False
+) -> Iterator[Passage]:
+    """The sentences of a text, long ones as overlapping windows. Every word is in a passage.
+
+    With `join`, the sentences of one paragraph count as one for as long as they fit a window.
+    """
+    sentences = split_sentences(text, in_a_name)
+    for sentence, (start, end) in enumerate(_joined(text, sentences) if join else sentences):
         matches = _WORD.finditer(text, start, end)
         window: list[regex.Match[str]] = []
         while fresh := list(itertools.islice(matches, WINDOW - len(window))):
@@ -81,3 +88,14 @@ def split_passages(text: str, in_a_name: InAName | None = None) -> Iterator[Pass
             words, spans = tuple(m[0] for m in window), tuple(m.span() for m in window)
             yield Passage(text, words, spans, sentence)
             window = window[-OVERLAP:]
+
+
+def _joined(text: str, sentences: Iterator[Span]) -> Iterator[Span]:
+    first = total = 0
+    for start, end in sentences:
+        words = sum(1 for _ in itertools.islice(_WORD.finditer(text, start, end), WINDOW + 1))
+        if total and (total + words > WINDOW or _OPENS_PARAGRAPH.match(text, start)):
+            yield first, start
+            first, total = start, 0
+        total += words
+    yield first, len(text)

@@ -66,3 +66,10 @@ def test_a_learnt_phrase_carries_over_to_other_ids(kb, jsonl):
     other = open_kb(jsonl("other.jsonl", [{"id": "x", "name": "Saxophone"}]))
     assert find(other, "a sax player", lexicon) == [("Saxophone", "sax player")]
     assert find(other, "a sax player") == []
+
+
+def test_dates_and_numbers_match_by_value(jsonl):
+    names = ["1913-05-05", "1533.0", "120.0 (inches)", "1.533", "120-0"]
+    kb = open_kb(jsonl("v.jsonl", [{"id": name, "name": name} for name in names]))
+    found = find(kb, "on 5 May 1913 it was 1533 long and 120 inches wide")
+    assert set(found) == {(names[0], "5 May 1913"), (names[1], "1533"), (names[2], "120")}

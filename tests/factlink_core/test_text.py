@@ -87,3 +87,10 @@ def test_lines_with_no_full_stop_are_sentences(bullet):
 )
 def test_a_sentence_stays_whole(sentence):
     assert sentences(f"It rained. {sentence} It snowed.")[1] == sentence
+
+
+def test_joined_sentences_stay_within_a_paragraph_and_a_window():
+    text = "Ada came. She left.\r\n\r\n" + "It rained all day. " * 30
+    passages = list(split_passages(text, join=True))
+    assert [len(passage.words) for passage in passages] == [6, 125, 25]
+    assert [word for passage in passages for word in passage.words] == split_words(text)
