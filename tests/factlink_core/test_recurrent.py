@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from factlink_core import recurrent, time_loop
 from factlink_core.recurrent import GRU, BiGRU, BiLSTM
 
 X = np.random.default_rng(0).normal(size=(1, 6, 3)).astype(np.float32)
@@ -50,3 +51,29 @@ def test_padding_does_not_change_states(layer):
     np.testing.assert_allclose(
         padded[:, :4], layer.apply(variables, X[:, :4], ALL[:, :4]), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4), GRU(4)])
+def test_the_backward_pass_matches_autodiff_of_a_plain_loop(layer, monkeypatch):
+    def plain(cell, reverse, weights, state, x, carries):
+        def one(state, inputs):
+            state = time_loop.step(cell, weights, state, *inputs)[0]
+            return state, state[0]
+
+        return jax.lax.scan(one, state, (x, carries), reverse=reverse)[1]
+
+    rng = np.random.default_rng(2)
+    x, carries = rng.normal(size=(3, 6, 3)).astype(np.float32), rng.random((3, 6)) < 0.8
+    initial = [rng.normal(size=(3, 4)).astype(np.float32)] * isinstance(layer, GRU)
+
+    def gradients():
+        def loss(variables, x, initial):
+            return (layer.apply(variables, x, carries, *initial) ** 3).sum()
+
+        return jax.tree.leaves(jax.jit(jax.grad(loss, (0, 1, 2)))(random_params(layer), x, initial))
+
+    ours = gradients()
+    monkeypatch.setattr(recurrent, "over_time", plain)
+    for actual, expected in zip(ours, gradients(), strict=True):
+        assert np.abs(expected).max() > 1e-3
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
