@@ -24,7 +24,12 @@ MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.l
 PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 
 _FORM = "entity, text, key, is_name, prominence"
-_WAIT_SECONDS = 600
+_WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
+_COMMON = 10_000
+_MOST_HITS = 32_766
+"""SQLite takes no more values in one statement."""
+_MODULUS, _SCRAMBLE = 2**40, 0x9E3779B97F
+_UNSCRAMBLE = pow(_SCRAMBLE, -1, _MODULUS)
 _WORDS_ACROSS = 4
 """The most words before the full stop in a name that keeps a sentence whole."""
 
@@ -37,6 +42,10 @@ class Form(NamedTuple):
     key: str
     is_name: bool
     prominence: int
+
+
+class DamagedKnowledgeBaseError(FactlinkError):
+    """No fault of a text or of its options."""
 
 
 def is_built(path: Path) -> bool:
@@ -72,6 +81,7 @@ class KnowledgeBase:
         except (sqlite3.Error, ValueError, OSError) as error:
             raise self._damaged(error) from error
         self._schema, self._lock, self._revision = self._index.schema, threading.RLock(), -1
+        self._rows(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
         self.relations = {row[0]: entry_of(row) for row in self._rows("SELECT * FROM relations")}
 
     @contextlib.contextmanager
@@ -104,6 +114,15 @@ class KnowledgeBase:
             return entry_of(rows[0])
         raise KeyError(entity)
 
+    def text_of(self, entity: str) -> tuple[str, str]:
+        """Its name and its description."""
+        return self._rows("SELECT name, description FROM entities WHERE id = ?", entity)[0]
+
+    def description_of(self, entity: str) -> str:
+        """Empty for an entity that is not there."""
+        rows = self._rows("SELECT description FROM entities WHERE id = ?", entity)
+        return rows[0][0] if rows else ""
+
     def info(self) -> dict[str, int]:
         described = self._rows("SELECT count(*) FROM entities WHERE description != ''")
         return {
@@ -117,7 +136,7 @@ class KnowledgeBase:
     def named(self, key: str, limit: int) -> list[Form]:
         """The forms with this key. Prominent entities come first, then lower ids."""
         query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {PROMINENT_FIRST} LIMIT ?"
-        return [Form(*row) for row in self._rows(query, key, limit)]
+        return list(map(Form._make, self._rows(query, key, limit)))
 
     def continues(self, key: str) -> bool:
         """Whether a longer form starts with these words."""
@@ -127,7 +146,7 @@ class KnowledgeBase:
     def continuing(self, key: str, limit: int) -> list[Form]:
         """The first of those forms."""
         query = f"SELECT {_FORM} FROM forms WHERE key > ? AND key < ? ORDER BY key LIMIT ?"
-        return [Form(*row) for row in self._rows(query, key + " ", key + "!", limit)]
+        return list(map(Form._make, self._rows(query, key + " ", key + "!", limit)))
 
     def stands_across(self, text: str, place: int) -> bool:
         """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
@@ -146,16 +165,12 @@ class KnowledgeBase:
 
     def similar(self, key: str, limit: int) -> list[tuple[float, Form]]:
         """The forms that BM25 ranks highest for these words, with their scores."""
-        terms = [
-            (tantivy.Occur.Should, tantivy.Query.term_query(self._schema, "key", word, "freq"))
-            for word in dict.fromkeys(key.split())
-        ]
-        words = tantivy.Query.boolean_query(terms)
-        query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN (SELECT value FROM json_each(?))"
         with self.snapshot():
-            hits = self._searcher.search(words, limit, count=False).hits
-            numbers = self._searcher.fast_field_values("form", [address for _, address in hits])
-            forms = {row[0]: Form(*row[1:]) for row in self._rows(query, json.dumps(numbers))}
+            hits = self._searcher.search(self._query(key), min(limit, _MOST_HITS), count=False).hits
+            stored = self._searcher.fast_field_values("scrambled", [place for _, place in hits])
+            numbers = [value * _UNSCRAMBLE % _MODULUS for value in stored]  # type: ignore[operator]
+            query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN ({','.join('?' * len(hits))})"
+            forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, *numbers)}
         return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]
 
     def search(self, text: str, limit: int = 10) -> list[Entry]:
@@ -165,17 +180,41 @@ class KnowledgeBase:
             forms = self.named(key, limit) + [form for _, form in self.similar(key, 8 * limit)]
             return [self[id_] for id_ in list(dict.fromkeys(f.entity for f in forms))[:limit]]
 
+    def _query(self, key: str) -> tantivy.Query:
+        """Any of the words. One that very many forms have is not enough alone, nor walked whole."""
+        should, must, any_of = tantivy.Occur.Should, tantivy.Occur.Must, tantivy.Query.boolean_query
+        words = dict.fromkeys(key.split())
+        rare, common = list[tantivy.Query](), list[tantivy.Query]()
+        for word in words:
+            is_common = len(words) > 1 and self._searcher.doc_freq("key", word) > _COMMON
+            term = tantivy.Query.term_query(self._schema, "key", word, "freq")
+            (common if is_common else rare).append(term)
+        if not rare:
+            return any_of([(must, term) for term in common])
+        needed = any_of([(should, term) for term in rare])
+        return any_of([(must, needed), *((should, term) for term in common)]) if common else needed
+
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
-            return self._database.execute(query, values).fetchall()
+            with self._lock:
+                return self._database.execute(query, values).fetchall()
         except sqlite3.DatabaseError as error:
             raise self._damaged(error) from error
 
     def _damaged(self, error: Exception) -> FactlinkError:
-        return FactlinkError(
+        return DamagedKnowledgeBaseError(
             f"{self.path}: the knowledge base cannot be read ({error}). "
             "Restore it, or build it again."
         )
+
+
+def scrambled(number: int) -> int:
+    """A form's number as the index stores it.
+
+    tantivy packs rising numbers in a way that takes milliseconds to open for millions of forms,
+    and it opens them for each query. Scattered numbers it reads directly.
+    """
+    return number * _SCRAMBLE % _MODULUS
 
 
 def entry_of(row: tuple[Any, ...]) -> Entry:

@@ -98,21 +98,25 @@ def store(database: sqlite3.Connection, table: str, place: str, entry: Entry) ->
     return False
 
 
-def store_forms(database: sqlite3.Connection, entity: Entry) -> None:
-    database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", kb.forms_of(entity))
+def store_forms(database: sqlite3.Connection, table: str) -> None:
+    """Numbers the forms of the table's entities, the most prominent first.
+
+    BM25 ties go to the earlier form, which is so the same whatever the order of the source's lines.
+    """
+    order = "coalesce(prior, json_array_length(aliases)) DESC, length(id), id"
+    entities = map(kb.entry_of, database.execute(f"SELECT * FROM {table} ORDER BY {order}"))
+    forms = (form for entity in entities for form in kb.forms_of(entity))
+    database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", forms)
 
 
 def index_forms(database: sqlite3.Connection, writer: tantivy.IndexWriter, after: int) -> None:
-    """Indexes the forms with a higher number, and commits the index.
-
-    BM25 ties go to the earlier document. One thread and this order make that the more prominent
-    entity, whatever the order of the source's lines.
-    """
-    query = f"SELECT number, key FROM forms WHERE number > ? ORDER BY {kb.PROMINENT_FIRST}, number"
+    """Indexes the forms with a higher number, and commits. One thread keeps their order."""
+    query = "SELECT number, key FROM forms WHERE number > ? ORDER BY number"
     for number, key in database.execute(query, [after]):
         document = tantivy.Document()
         document.add_text("key", key)
         document.add_integer("form", number)
+        document.add_integer("scrambled", kb.scrambled(number))
         writer.add_document(document)
     writer.commit()
 
@@ -124,21 +128,20 @@ def _fill(
     for place, relation in read_relations(relations) if relations else ():
         store(database, "relations", place, relation)
     for place, entry, is_relation in read_sources(sources, min_prior, relations=not relations):
-        if is_relation:
-            store(database, "relations", place, entry)
-        elif store(database, "entities", place, entry):
-            store_forms(database, entry)
+        store(database, "relations" if is_relation else "entities", place, entry)
     if not database.execute("SELECT 1 FROM entities").fetchone():
         names = ", ".join(map(files.label, sources))
         raise FactlinkError(f"{names}: there is no entity to take from it. Add some.")
-    database.execute(f"CREATE INDEX by_key ON forms (key, {kb.PROMINENT_FIRST})")
+    store_forms(database, "entities")
+    database.execute(f"CREATE INDEX by_key ON forms (key, {kb.PROMINENT_FIRST}, text, is_name)")
     database.commit()
 
 
 def _index(database: sqlite3.Connection, folder: Path) -> None:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("key", tokenizer_name="whitespace", index_option="freq")
-    builder.add_integer_field("form", indexed=True, fast=True)
+    builder.add_integer_field("form", indexed=True)
+    builder.add_integer_field("scrambled", fast=True)
     folder.mkdir()
     writer = tantivy.Index(builder.build(), str(folder)).writer(1_000_000_000, num_threads=1)
     index_forms(database, writer, after=0)

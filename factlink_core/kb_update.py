@@ -23,7 +23,7 @@ def add_entities(path: Path, sources: Sequence[Path], min_prior: int = 0) -> tup
             if store(database, "given", place, entity):
                 counts[_remove(database, entity.id, stale)] += 1
                 store(database, "entities", place, entity)
-                store_forms(database, entity)
+        store_forms(database, "given")
         if not any(counts):
             names = ", ".join(map(files.label, sources))
             raise FactlinkError(f"{names}: there is no entity to take from it. Add some.")
