@@ -11,7 +11,7 @@ demo: .venv/.base
 test: .venv/.test
 	$(BIN)/pytest -q
 
-# Installs PyTorch, which Stanza and the reference BERT need.
+# Installs the heavy extras: PyTorch, Ray, spaCy and Stanza.
 test-slow: .venv/.test-slow
 	$(BIN)/pytest -q -m slow
 

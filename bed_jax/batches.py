@@ -85,30 +85,33 @@ class EntityPacker:
 
     def __init__(self, vocabulary: Vocabulary, length: int) -> None:
         self._vocabulary, self._length = vocabulary, length
-        self._tokens = functools.lru_cache(maxsize=1 << 18)(self._encode)
+        self._tokens = functools.lru_cache(maxsize=1 << 16)(self._encode)
 
     def __call__(self, texts: Sequence[EntityText]) -> PackedEntities:
-        """Best fit, longest first. Each text lies within one row."""
-        encoded = [self._tokens(text) for text in texts]
-        rows_with_room: list[list[int]] = [[] for _ in range(self._length + 1)]
-        tokens = np.zeros((len(texts), self._length, 2), np.int32)
-        entity = np.full((len(texts), self._length), -1, np.int32)
-        rows = 0
-        for number in sorted(range(len(texts)), key=lambda number: -len(encoded[number])):
-            size = len(encoded[number])
-            room = next((r for r in range(size, self._length) if rows_with_room[r]), self._length)
-            if room == self._length:
-                rows_with_room[room].append(rows)
-                rows += 1
-            row, start = rows_with_room[room].pop(), self._length - room
-            tokens[row, start : start + size] = encoded[number]
-            entity[row, start : start + size] = number
-            rows_with_room[room - size].append(row)
-        return PackedEntities(tokens[:rows], entity[:rows])
+        return pack(list(map(self._tokens, texts)), self._length)
 
     def _encode(self, text: EntityText) -> Int[np.ndarray, "time 2"]:
         name, description = (self._vocabulary.encode(split_words(part)) for part in text)
         return np.array([*name, (SEP, 0), *description][: self._length], np.int32)
+
+
+def pack(encoded: Sequence[Int[np.ndarray, "time 2"]], length: int) -> PackedEntities:
+    """Best fit, longest first. Each text lies within one row."""
+    rows_with_room: list[list[int]] = [[] for _ in range(length + 1)]
+    tokens = np.zeros((len(encoded), length, 2), np.int32)
+    entity = np.full((len(encoded), length), -1, np.int32)
+    rows = 0
+    for number in sorted(range(len(encoded)), key=lambda number: -len(encoded[number])):
+        size = len(encoded[number])
+        room = next((r for r in range(size, length) if rows_with_room[r]), length)
+        if room == length:
+            rows_with_room[room].append(rows)
+            rows += 1
+        row, start = rows_with_room[room].pop(), length - room
+        tokens[row, start : start + size] = encoded[number]
+        entity[row, start : start + size] = number
+        rows_with_room[room - size].append(row)
+    return PackedEntities(tokens[:rows], entity[:rows])
 
 
 def pad_rows(packed: PackedEntities, sizes: Sequence[int]) -> PackedEntities:

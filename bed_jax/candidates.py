@@ -3,13 +3,15 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from bed_jax.config import BedConfig
+from bed_jax.lexicon import Lexicon
 from bed_jax.matching import FEATURES, Matcher
-from bed_jax.mentions import FUNCTION_WORDS, Mention
+from bed_jax.mentions import FUNCTION_WORDS, Mention, make_finder
 from bed_jax.ranker import Ranker
 from factlink_core.entries import Entry
 from factlink_core.kb import KnowledgeBase
@@ -42,11 +44,11 @@ class CandidateFinder:
     ) -> None:
         """With `repeats`, an entity is a candidate at each of its mentions, not only its best."""
         self._matcher, self._ranker, self._limit, self._repeats = matcher, ranker, limit, repeats
-        self._kb, self._revision = kb, -1
-        self._entity = functools.lru_cache(maxsize=1 << 16)(kb.__getitem__)
+        self.kb, self._revision = kb, -1
+        self._entity = functools.lru_cache(maxsize=1 << 15)(self._read_entity)
 
     def __call__(self, passage: Passage) -> Candidates:
-        with self._kb.snapshot() as revision:
+        with self.kb.snapshot() as revision:
             if revision != self._revision:
                 self._revision = revision
                 self._matcher.forget()
@@ -54,39 +56,56 @@ class CandidateFinder:
             return self._find(passage)
 
     def _find(self, passage: Passage) -> Candidates:
-        matches, features = self._matcher(passage)
-        log_odds = self._ranker(features)
+        matches = self._matcher(passage)
+        log_odds = self._ranker(matches.features)
         places: dict[str, list[Mention]] = {}
         kept: list[int] = []
-        for index in np.argsort(-log_odds, kind="stable").tolist():
-            entity, (start, end), _ = matches[index]
-            earlier = places.setdefault(entity, [])
-            if not any(not self._repeats or (a < end and start < b) for a, b in earlier):
-                earlier.append((start, end))
-                kept.append(index)
-                if len(kept) == self._limit:
-                    break
+        for row in np.argsort(-log_odds, kind="stable").tolist():
+            start, end = mention = matches.mentions[row]
+            earlier = places.setdefault(matches.entities[row], [])
+            if earlier and (not self._repeats or any(a < end and start < b for a, b in earlier)):
+                continue
+            earlier.append(mention)
+            kept.append(row)
+            if len(kept) == self._limit:
+                break
 
-        best = [matches[index] for index in kept]
-        entities = tuple(
-            NewEntity(id_, " ".join(passage.text(*mention).split()))
-            if is_new
-            else self._entity(id_)
-            for id_, mention, is_new in best
-        )
-        mentions = [match.mention for match in best]
-        folded = [fold(word) for word in passage.words]
+        folded = list(map(fold, passage.words))
         present = set(folded) - FUNCTION_WORDS
-        overlap = [
-            math.log1p(len((_words(entity.description) & present).difference(folded[start:end])))
-            for entity, (start, end) in zip(entities, mentions, strict=True)
-        ]
-        evidence = np.column_stack([features[kept], log_odds[kept], overlap])
+        entities, mentions, overlap = [], list[int](), []
+        for row in kept:
+            id_, (start, end) = matches.entities[row], matches.mentions[row]
+            if row in matches.new:
+                entity: Entry = NewEntity(id_, " ".join(passage.text(start, end).split()))
+                shared = set()
+            else:
+                entity, description = self._entity(id_)
+                shared = present.intersection(description)
+            entities.append(entity)
+            mentions += start, end
+            overlap.append(math.log1p(len(shared.difference(folded[start:end]))) if shared else 0)
+        evidence = np.column_stack([matches.features[kept], log_odds[kept], overlap])
         return Candidates(
-            entities, np.array(mentions, np.int16).reshape(-1, 2), evidence.astype(np.float16)
+            tuple(entities),
+            np.array(mentions, np.int16).reshape(-1, 2),
+            evidence.astype(np.float16),
         )
 
+    def _read_entity(self, id_: str) -> tuple[Entry, list[str]]:
+        """The entity without its aliases, and the words of its description."""
+        name, description = self.kb.text_of(id_)
+        return Entry(id_, name, description), name_key(description).split()
 
-@functools.lru_cache(maxsize=1 << 16)
-def _words(description: str) -> frozenset[str]:
-    return frozenset(name_key(description).split())
+
+def make_candidate_finder(
+    config: BedConfig,
+    lexicon: Lexicon,
+    ranker: Ranker,
+    kb: KnowledgeBase,
+    hidden: Set[str] = frozenset(),
+) -> CandidateFinder:
+    mentions = make_finder(config.mention_finder)
+    matcher = Matcher(kb, lexicon, mentions, hidden, adds_new=config.decision == "pairs")
+    return CandidateFinder(
+        kb, matcher, ranker, limit=config.candidates, repeats=config.tie_mentions
+    )

@@ -1,6 +1,6 @@
 """Scoring a trained BED on a corpus, from raw text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -16,20 +16,23 @@ def evaluate(
     gold: Sequence[Document],
     train: Sequence[Document] | None,
     min_score: float,
+    *,
+    new_entities: bool = False,
 ) -> dict[str, Any]:
     """The report of `factlink eval`. The model is given the texts alone."""
-    reachable: list[set[str]] = []
+    reachable: list[set[str]] = [set()]
 
-    def read() -> Iterator[tuple[Document, list[Reading]]]:
-        for document in tqdm(gold, unit="text", leave=False, disable=None):
-            bare = Document(document.id, document.text)
-            readings = list(predictor.read(bare))
-            reachable.append({e.id for r in readings for e in r.sentence.candidates.entities})
-            yield bare, readings
+    def note(item: Reading | Document) -> None:
+        if isinstance(item, Reading):
+            reachable[-1].update(entity.id for entity in item.sentence.candidates.entities)
+        else:
+            reachable.append(set())
 
-    predicted = [document.facts for document in predictor.predict(read(), min_score)]
+    bare = (Document(d.id, d.text) for d in tqdm(gold, unit="text", leave=False, disable=None))
+    found = predictor.extract(bare, min_score, new_entities=new_entities, on_read=note)
+    predicted = [document.facts for document in found]
     report = score_corpus(gold, predicted, train, predictor.kb)
-    pairs = list(zip(gold, reachable, strict=True))
+    pairs = list(zip(gold, reachable[:-1], strict=True))
     within = ((d.facts, {f for f in d.facts if {f[0], f[2]} <= ids}) for d, ids in pairs)
     return report | {
         "candidate_recall": Counts.of((d.entities, ids) for d, ids in pairs).recall,

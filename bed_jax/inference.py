@@ -1,8 +1,8 @@
-"""What every way of deciding needs at run time: batches of few shapes, and entities' vectors."""
+"""Batches for inference: of few shapes, and with their entities already encoded."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import jax
 import numpy as np
@@ -18,37 +18,47 @@ from bed_jax.batches import (
     pad_sentences,
 )
 from bed_jax.bi_encoder import BiEncoder
+from bed_jax.candidates import EVIDENCE, Candidates
+from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
+from factlink_core import profiling
 from factlink_core.batching import chunked, round_up
+from factlink_core.entries import Entry
 
-_BATCH_SIZES, _ENTITY_ROWS = (4, 64), (8, 128)
-_LENGTHS, _BERT_LENGTHS = (32, 64), (16, 24, 32, 40, 48, 64)
+_FEW, _FEW_ROWS = 4, 16
+_LENGTHS, _BERT_LENGTHS = (24, 40, 64), (16, 24, 32, 40, 48, 64)
 """A step of BERT costs enough that more shapes are worth their compilation."""
+_LONGEST_WARMED = 256
 _CACHED_VECTORS = 100_000
 
 
-class Found(NamedTuple):
-    """A triple, by the numbers of its candidates and of its relation."""
-
-    head: int
-    relation: int
-    tail: int
-    score: float
-
-
-class Decider(Protocol):
-    def use(self, params: Any) -> None:
-        """Changes the weights, and keeps the compiled code."""
-
-    def __call__(self, sentences: Sequence[Sentence], min_score: float) -> list[list[Found]]:
-        """The triples of each sentence of one batch."""
+def full_batch() -> int:
+    """A CPU is fastest on what fits its caches, and an accelerator on much at once."""
+    return 32 if jax.default_backend() == "cpu" else 256
 
 
 def by_length(sentences: Sequence[Sentence]) -> list[list[int]]:
-    """Batches of the numbers of those sentences that have two candidates or more."""
-    useful = [i for i, sentence in enumerate(sentences) if len(sentence.candidates.entities) > 1]
-    useful.sort(key=lambda index: len(sentences[index].tokens))
-    return list(chunked(useful, _BATCH_SIZES[-1]))
+    """Batches of the numbers of those sentences that have two candidates or more.
+
+    The rare long ones go a few at a time, so that they pad no others.
+    """
+    lengths = {n: len(s.tokens) for n, s in enumerate(sentences) if len(s.candidates.entities) > 1}
+    order = sorted(lengths, key=lengths.__getitem__)
+    common = [index for index in order if lengths[index] <= _LENGTHS[-1]]
+    batches = [*chunked(common, full_batch()), *chunked(order[len(common) :], _FEW)]
+    return [part for b in batches for part in (chunked(b, _FEW) if len(b) <= 3 * _FEW else [b])]
+
+
+def stand_ins(config: BedConfig) -> Iterator[list[Sentence]]:
+    """A batch of each shape that text of up to `_LONGEST_WARMED` tokens a sentence has."""
+    count = config.candidates
+    mentions, evidence = np.tile(np.arange(2), (count, 1)), np.zeros((count, len(EVIDENCE)))
+    for length in sorted({round_up(n, _lengths(config)) for n in range(1, _LONGEST_WARMED + 1)}):
+        for size in (_FEW, full_batch()) if length <= _LENGTHS[-1] else (_FEW,):
+            # Many long names need the larger shape of the entity encoder, and one the smaller.
+            names = [f"{n} " * config.entity_tokens if size > _FEW else "a" for n in range(count)]
+            candidates = Candidates(tuple(Entry(name, name) for name in names), mentions, evidence)
+            yield [Sentence(np.ones((length, 2), np.int32), np.arange(2), candidates)] * size
 
 
 class EntityVectors:
@@ -57,7 +67,9 @@ class EntityVectors:
     def __init__(self, trained: TrainedBed, params: Any) -> None:
         self._config = trained.config
         self._pack = EntityPacker(trained.vocabulary, trained.config.entity_tokens)
-        self._encode = jax.jit(functools.partial(_encode_rows, trained.model))
+        self._encode = profiling.jit(
+            "entity_encoder", functools.partial(_encode_rows, trained.model)
+        )
         self.use(params)
 
     def use(self, params: Any) -> None:
@@ -68,14 +80,15 @@ class EntityVectors:
             self._known.clear()
         fresh = [text for text in dict.fromkeys(texts) if text not in self._known]
         packed = self._pack(fresh)
-        for first in range(0, len(packed.entity), _ENTITY_ROWS[-1]):
-            tokens, entity = (array[first : first + _ENTITY_ROWS[-1]] for array in packed)
+        most = 2 * full_batch()
+        for first in range(0, len(packed.entity), most):
+            tokens, entity = (array[first : first + most] for array in packed)
             numbers = np.unique(entity[entity >= 0])
             local = np.where(entity >= 0, np.searchsorted(numbers, entity), -1).astype(np.int32)
-            rows = pad_rows(PackedEntities(tokens, local), _ENTITY_ROWS)
+            rows = pad_rows(PackedEntities(tokens, local), (_FEW_ROWS, most))
             encoded = np.asarray(self._encode(self._params, rows))[: len(numbers)].copy()
             self._known.update(zip((fresh[n] for n in numbers), encoded, strict=True))
-        return np.stack([self._known[text] for text in texts])
+        return np.array([self._known[text] for text in texts])
 
     def batch(
         self, sentences: Sequence[Sentence]
@@ -83,8 +96,8 @@ class EntityVectors:
         """The padded sentences, and their candidates' vectors."""
         longest = max(len(sentence.tokens) for sentence in sentences)
         shape = (
-            round_up(len(sentences), _BATCH_SIZES),
-            round_up(longest, _BERT_LENGTHS if self._config.pretrained else _LENGTHS),
+            round_up(len(sentences), (_FEW, full_batch())),
+            round_up(longest, _lengths(self._config)),
             self._config.candidates,
         )
         batch, texts = pad_sentences(sentences, shape)
@@ -94,3 +107,7 @@ class EntityVectors:
 def _encode_rows(model: BiEncoder, params: Any, rows: PackedEntities) -> Any:
     most = rows.entity.size // 2  # A name and [SEP] take two tokens or more.
     return model.apply({"params": params}, rows, most, method=BiEncoder.encode_entities)
+
+
+def _lengths(config: BedConfig) -> Sequence[int]:
+    return _BERT_LENGTHS if config.pretrained else _LENGTHS

@@ -1,10 +1,8 @@
 """Every way in which a passage's words match a knowledge base's names, with the evidence."""
 
-import dataclasses
-import difflib
 import functools
+import itertools
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -14,8 +12,10 @@ from jaxtyping import Float
 from bed_jax.lexicon import Lexicon
 from bed_jax.literals import find_literals
 from bed_jax.mentions import FUNCTION_WORDS, Mention, MentionFinder
+from bed_jax.spelling import Spelling, canonical, conflict, singulars, spelling, spelt_out
+from factlink_core.entries import MAX_NAME
 from factlink_core.kb import Form, KnowledgeBase
-from factlink_core.text import Passage, fold, is_content, name_key, split_words
+from factlink_core.text import Passage, fold, is_content, name_key
 
 FEATURES = (
     # How the form was found.
@@ -37,22 +37,34 @@ HOMONYMS = 64
 SIMILAR = 16
 """The most forms taken from BM25 for one mention."""
 _EXACT, _SINGULAR, _LEARNT, _BM25, _NEW = range(5)
+_CAPITALISED, _SAME_SPELLING, _SAME_CAPITAL, _REST = map(
+    FEATURES.index, ("capitalised", "same_spelling", "same_capital", "rest_in_passage")
+)
+_UNSET = (0,) * (_SAME_CAPITAL - _CAPITALISED)
 
 
-class Match(NamedTuple):
-    entity: str
-    mention: Mention
-    is_new: bool
+class Matches(NamedTuple):
+    """A row for each entity at each mention."""
+
+    entities: list[str]
+    mentions: list[Mention]
+    features: Float[np.ndarray, "match feature"]
+    new: set[int]
+    """The rows whose entity is a name of the text, and not of the knowledge base."""
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class _Hits:
-    """The forms that a phrase leads to, with the features that do not depend on the passage."""
+class _Hits(NamedTuple):
+    """The forms that a phrase leads to, with all that does not depend on the passage."""
 
-    forms: tuple[Form, ...]
+    entities: tuple[str, ...]
     features: Float[np.ndarray, "form feature"]
+    """`same_capital` is for a capitalised mention, and the rest of the passage's are 0."""
     exact: bool
-    new: Form | None
+    ends_with_new: bool
+    spellings: tuple[tuple[int, Spelling], ...]
+    """Of the rows whose form opens with the phrase. No other can be spelt out at its mention."""
+    rests: tuple[tuple[int, tuple[str, ...]], ...]
+    """Of the rows whose form has words that the phrase lacks."""
 
 
 class Matcher:
@@ -69,7 +81,11 @@ class Matcher:
         """No `hidden` entity is found. With `adds_new`, each span also matches a new entity."""
         self._kb, self._lexicon, self._finder = kb, lexicon, finder
         self._hidden, self._adds_new = hidden, adds_new
-        self._hits = functools.lru_cache(maxsize=1 << 15)(self._look_up)
+        # By whether BM25 is asked, so that cheap phrases push out no dear ones.
+        self._hits = [
+            functools.lru_cache(maxsize=1 << 15)(functools.partial(self._look_up, search))
+            for search in (False, True)
+        ]
         self._continues = functools.lru_cache(maxsize=1 << 15)(kb.continues)
         self._openings = {
             phrase[:end]
@@ -80,13 +96,12 @@ class Matcher:
 
     def forget(self) -> None:
         """For when the knowledge base has changed."""
-        self._hits.cache_clear()
-        self._continues.cache_clear()
+        for cache in (*self._hits, self._continues):
+            cache.cache_clear()
 
-    def __call__(self, passage: Passage) -> tuple[list[Match], Float[np.ndarray, "match feature"]]:
-        words = passage.words
-        folded = [fold(word) for word in words]
-        found = set(self._finder(passage))
+    def __call__(self, passage: Passage) -> Matches:
+        folded, words = list(map(fold, passage.words)), tuple(map(canonical, passage.words))
+        found = set(self._finder(passage) if passage.names is None else passage.names)
         phrases = dict(self._ngrams(passage, folded))
         literals = dict(find_literals(passage))
         for start, end in sorted(found | literals.keys()):
@@ -94,40 +109,43 @@ class Matcher:
         hits = {
             mention: hit
             for mention, key in phrases.items()
-            if key and (hit := self._hits(key, mention in found, literals.get(mention, ())))
+            if 0 < len(key) <= MAX_NAME
+            and (hit := self._hits[mention in found](key, literals.get(mention, ())))
         }
-        exact = [mention for mention, hit in hits.items() if hit.exact]
+        if not hits:
+            return Matches([], [], np.zeros((0, len(FEATURES)), np.float32), set())
+        inside_found, inside_exact = _inside(found), _inside(m for m in hits if hits[m].exact)
         present = set(folded) - FUNCTION_WORDS
 
-        matches, blocks, rows = [], [], []
+        features = np.concatenate([hit.features for hit in hits.values()])
+        entities, mentions, new = list[str](), list[Mention](), set[int]()
+        in_passage = []
         for mention, hit in hits.items():
-            start, end = mention
-            capitalised = words[start] != words[start].lower()
-            in_passage = (
-                capitalised,
-                start == 0,
-                mention in found,
-                _is_inside(mention, found),
-                _is_inside(mention, exact),
-                math.log1p(start) / 3,
-            )
-            own = set(folded[start:end])
-            blocks.append(hit.features)
-            for form in hit.forms:
-                spelt = _spelt_out(form, passage, mention)
-                rest = [word for word in form.key.split() if word not in own]
-                matches.append(Match(form.entity, spelt or mention, form is hit.new))
-                rows.append(
-                    (
-                        *in_passage,
-                        spelt is not None,
-                        capitalised == form.text[0].isupper(),
-                        sum(word in present for word in rest) / len(rest) if rest else 0,
-                    )
+            start, first = mention[0], len(entities)
+            in_passage.append(
+                (
+                    words[start] != words[start].lower(),
+                    start == 0,
+                    mention in found,
+                    mention in inside_found,
+                    mention in inside_exact,
+                    math.log1p(start) / 3,
                 )
-        if not matches:
-            return [], np.zeros((0, len(FEATURES)), np.float32)
-        return matches, np.hstack([np.concatenate(blocks), np.array(rows, np.float32)])
+            )
+            entities += hit.entities
+            mentions += [mention] * len(hit.entities)
+            if hit.ends_with_new:
+                new.add(len(entities) - 1)
+            for row, name in hit.spellings:
+                if spelt := spelt_out(name, words, mention):
+                    mentions[first + row], features[first + row, _SAME_SPELLING] = spelt, 1
+            for row, rest in hit.rests:
+                if not present.isdisjoint(rest):
+                    features[first + row, _REST] = sum(w in present for w in rest) / len(rest)
+        counts = [len(hit.entities) for hit in hits.values()]
+        features[:, _CAPITALISED:_SAME_SPELLING] = np.repeat(in_passage, counts, axis=0)
+        features[:, _SAME_CAPITAL] = features[:, _SAME_CAPITAL] == features[:, _CAPITALISED]
+        return Matches(entities, mentions, features, new)
 
     def _ngrams(self, passage: Passage, folded: list[str]) -> Iterator[tuple[Mention, str]]:
         """The n-grams that may be names. One grows only while a name starts with it."""
@@ -140,61 +158,22 @@ class Matcher:
                 if key not in self._openings and not self._continues(key):
                     break
 
-    def _look_up(self, key: str, search: bool, literals: tuple[str, ...]) -> _Hits | None:
+    def _look_up(self, search: bool, key: str, literals: tuple[str, ...]) -> _Hits | None:
         linked = self._lexicon.linked.get(key, {})
-        groups = [(_EXACT, key), *((_SINGULAR, singular) for singular in _singulars(key))]
+        groups = [(_EXACT, key), *((_SINGULAR, singular) for singular in singulars(key))]
         groups += [(_LEARNT, name) for name in linked if name != key]
         named = [(kind, self._kb.named(name, HOMONYMS)) for kind, name in groups]
         named += [(_SINGULAR, self._valued(literal)) for literal in literals]
-        scored = [(kind, [(1.0, form) for form in forms]) for kind, forms in named]
+        scored = [(kind, [(1.0, form) for form in forms]) for kind, forms in named if forms]
         if search:
             query = " ".join(word for word in key.split() if word not in FUNCTION_WORDS)
             scored.append((_BM25, self._kb.similar(query, SIMILAR)))
         if self._hidden:
             scored = [(k, [s for s in g if s[1].entity not in self._hidden]) for k, g in scored]
-        new = Form(new_id(key), key, key, True, 0) if search and self._adds_new else None
-        if new:
-            scored.append((_NEW, [(1.0, new)]))
-        if not any(group for _, group in scored):
-            return None
-
-        words, exact = key.split(), bool(scored[0][1])
-        seen = self._lexicon.seen.get(key, 0)
-        forms: dict[str, Form] = {}
-        rows = []
-        for kind, group in scored:
-            by_id = sorted((len(form.entity), form.entity) for _, form in group)
-            most = max((form.prominence for _, form in group), default=0)
-            for rank, (score, form) in enumerate(group):
-                theirs = form.key.split()
-                if form.entity in forms or (kind == _BM25 and _conflict(words, theirs)):
-                    continue
-                forms[form.entity] = form
-                shared = len(set(words).intersection(theirs))
-                rows.append(
-                    (
-                        *(kind == other for other in (_EXACT, _SINGULAR, _LEARNT, _BM25)),
-                        form.is_name,
-                        math.log(len(group)) / 2,
-                        math.log1p(rank) / 2,
-                        math.log((1 + most) / (1 + form.prominence)) / 2,
-                        math.log1p(by_id.index((len(form.entity), form.entity))) / 2,
-                        1 - score / group[0][0],
-                        shared / len(set(words)),
-                        shared / len(set(theirs)),
-                        words[0] == theirs[0],
-                        words[-1] == theirs[-1],
-                        math.log(len(theirs)),
-                        math.log1p(seen) / 5,
-                        _log_rate(sum(linked.values()), seen),
-                        _log_rate(linked.get(form.key, 0), seen),
-                        math.log(len(words)),
-                        exact,
-                    )
-                )
-        if not rows:
-            return None
-        return _Hits(tuple(forms.values()), np.array(rows, np.float32), exact, new)
+        if search and self._adds_new:
+            scored.append((_NEW, [(1.0, Form(new_id(key), key, key, True, 0))]))
+        scored = [(kind, group) for kind, group in scored if group]
+        return _described(key, scored, self._lexicon.seen.get(key, 0), linked) if scored else None
 
     def _valued(self, literal: str) -> list[Form]:
         """The forms that are this value. A decimal may have a unit, as "120.0 (inches)" has."""
@@ -214,54 +193,65 @@ def _log_rate(count: int, total: int) -> float:
     return math.log((count + 0.5) / (total + 2)) / 4
 
 
-def _conflict(ours: list[str], theirs: list[str]) -> bool:
-    """Whether each has a word that the other lacks, as "John Moss" and "John Lennon" have.
-
-    An initial, or another ending or spelling of a word, counts as that word.
-    """
-
-    def has_own_word(words: list[str], others: list[str]) -> bool:
-        own = set(words).difference(others, FUNCTION_WORDS)
-        rest = set(others).difference(words)
-        return any(not any(_alike(word, other) for other in rest) for word in own)
-
-    return has_own_word(ours, theirs) and has_own_word(theirs, ours)
-
-
-def _alike(first: str, second: str) -> bool:
-    if first.startswith(second) or second.startswith(first):
-        return True
-    is_long = min(len(first), len(second)) > 4 and first[0] == second[0]
-    return is_long and difflib.SequenceMatcher(None, first, second).ratio() >= 0.8
-
-
-def _singulars(key: str) -> list[str]:
-    endings = ("s", ""), ("es", ""), ("ies", "y")
-    return [key.removesuffix(old) + new for old, new in endings if key[3:].endswith(old)]
-
-
-def _is_inside(mention: Mention, others: Iterable[Mention]) -> bool:
-    return any(a <= mention[0] and mention[1] <= b and (a, b) != mention for a, b in others)
-
-
-def _spelt_out(form: Form, passage: Passage, mention: Mention) -> Mention | None:
-    """The mention with the form's outer punctuation, as in "Yahoo!", if it is spelt the same."""
-    before, spelling = _spelling(form.text)
-    start = mention[0] - before
-    end = start + len(spelling)
-    if start < 0 or not mention[1] <= end <= len(passage.words):
+def _described(
+    key: str, scored: list[tuple[int, list[tuple[float, Form]]]], seen: int, linked: dict[str, int]
+) -> _Hits | None:
+    """Each entity of the groups once, with its features."""
+    words, exact = key.split(), scored[0][0] == _EXACT
+    ours = set(words)
+    in_training = math.log1p(seen) / 5, _log_rate(sum(linked.values()), seen)
+    phrase, unlinked = (math.log(len(words)), exact), _log_rate(0, seen)
+    entities: dict[str, int] = {}
+    values: list[float] = []
+    spellings, rests = [], []
+    for kind, group in scored:
+        kinds = [kind == other for other in (_EXACT, _SINGULAR, _LEARNT, _BM25)]
+        by_id = sorted([(len(form.entity), form.entity) for _, form in group])
+        most, rivals = max([form.prominence for _, form in group]), math.log(len(group)) / 2
+        for rank, (score, (entity, text, name, is_name, prominence)) in enumerate(group):
+            if entity in entities:
+                continue
+            their_words = name.split()
+            theirs = set(their_words)
+            if kind == _BM25 and conflict(ours, theirs):
+                continue
+            if name.startswith(key):
+                spellings.append((len(entities), spelling(text)))
+            if rest := [word for word in their_words if word not in ours]:
+                rests.append((len(entities), tuple(rest)))
+            entities[entity], shared = kind, len(ours & theirs)
+            values += (
+                *kinds,
+                is_name,
+                rivals,
+                math.log1p(rank) / 2,
+                math.log((1 + most) / (1 + prominence)) / 2,
+                math.log1p(by_id.index((len(entity), entity))) / 2,
+                1 - score / group[0][0],
+                shared / len(ours),
+                shared / len(theirs),
+                words[0] == their_words[0],
+                words[-1] == their_words[-1],
+                math.log(len(their_words)),
+                *in_training,
+                _log_rate(linked[name], seen) if name in linked else unlinked,
+                *phrase,
+                *_UNSET,
+                text[0].isupper(),
+                0,
+            )
+    if not entities:
         return None
-    return (start, end) if tuple(map(_canonical, passage.words[start:end])) == spelling else None
+    features = np.array(values, np.float32).reshape(len(entities), len(FEATURES))
+    is_new = _NEW in entities.values()
+    return _Hits(tuple(entities), features, exact, is_new, tuple(spellings), tuple(rests))
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def _spelling(name: str) -> tuple[int, tuple[str, ...]]:
-    """How many marks stand before the name's first word, and all its words."""
-    words = split_words(name)
-    before = next((i for i, word in enumerate(words) if is_content(word)), 0)
-    return before, tuple(map(_canonical, words))
-
-
-@functools.lru_cache(maxsize=1 << 16)
-def _canonical(word: str) -> str:
-    return unicodedata.normalize("NFC", word) if is_content(word) else fold(word)
+def _inside(mentions: Iterable[Mention]) -> set[Mention]:
+    """Every range that one of the mentions holds, and is longer than."""
+    return {
+        part
+        for start, end in mentions
+        for part in itertools.combinations(range(start, end + 1), 2)
+        if part != (start, end)
+    }

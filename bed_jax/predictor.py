@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bed_jax.batches import Sentence
-from bed_jax.candidates import NewEntity
-from bed_jax.inference import Decider, Found, by_length
+from bed_jax.deciding import Decider, Found
+from bed_jax.inference import by_length
 from bed_jax.pairs.decider import PairDecider
 from bed_jax.sequence.decider import SequenceDecider
 from bed_jax.short_names import ShortNames
 from bed_jax.trained import TrainedBed
+from bed_jax.workers import search, search_in_workers
+from factlink_core import profiling
 from factlink_core.batching import chunked
 from factlink_core.corpus import Document, Fact, Triple
-from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
 from factlink_core.text import Passage
 
@@ -39,79 +40,94 @@ class Predictor:
         trained: TrainedBed,
         kb: KnowledgeBase,
         *,
-        new_entities: bool = False,
         new_relations: bool = False,
         verify: Verify | None = None,
     ) -> None:
-        by_pairs = trained.config.decision == "pairs"
-        if (new_entities or new_relations) and not by_pairs:
-            raise FactlinkError(
-                "This model has a decoder, which takes no new entities or relations. Use the "
-                "bundled model, or train one with the preset bed_pairs."
-            )
-        self.trained, self.kb, self._new_entities = trained, kb, new_entities
-        self._verify = verify
-        self.find_candidates = trained.candidate_finder(kb)
+        self.trained, self.kb, self._verify = trained, kb, verify
+        self._find = trained.make_finder(kb)
         self.relations = [
             relation
             for relation in (kb.relations or trained.relations).values()
             if new_relations or relation.id in trained.relations
         ]
         """Those that may come out."""
-        self.decider: Decider = (PairDecider if by_pairs else SequenceDecider)(
-            trained, self.relations
-        )
-
-    def read(self, document: Document) -> Iterator[Reading]:
-        short_names = ShortNames(self.trained.config.candidates)
-        for passage in self.trained.passages(document.readable, self.kb):
-            candidates = short_names.resolve(passage, self.find_candidates(passage))
-            yield Reading(passage, Sentence.encode(passage, candidates, self.trained.vocabulary))
+        kind = PairDecider if trained.config.decision == "pairs" else SequenceDecider
+        self.decider: Decider = kind(trained, self.relations)
 
     def extract(
         self,
         documents: Iterable[Document],
         min_score: float,
-        on_read: Callable[[], object] = lambda: None,
+        *,
+        new_entities: bool = False,
+        workers: int = 0,
+        on_read: Callable[[Reading | Document], object] = lambda _: None,
     ) -> Iterator[Document]:
-        def read(document: Document) -> Iterator[Reading]:
-            for reading in self.read(document):
-                on_read()
-                yield reading
+        def watched() -> Iterator[Reading | Document]:
+            for item in self.read(documents, workers):
+                on_read(item)
+                yield item
 
-        return self.predict(((document, read(document)) for document in documents), min_score)
+        return self.predict(watched(), min_score, new_entities=new_entities)
+
+    def read(self, documents: Iterable[Document], workers: int = 0) -> Iterator[Reading | Document]:
+        """Each document's readings, and then the document itself, which marks their end."""
+        trained, find = self.trained, self._find
+        parts = (itertools.chain(trained.passages(d, self.kb), [d]) for d in documents)
+        items: Iterator[Any] = profiling.timed("sentences", itertools.chain.from_iterable(parts))
+        if workers:
+            searched = search_in_workers(items, find, trained.make_finder, workers)
+        else:
+            searched = search(items, find)
+        short_names = ShortNames(trained.config.candidates)
+        for item in profiling.timed("candidates", searched):
+            if isinstance(item, Document):
+                short_names = ShortNames(trained.config.candidates)
+                yield item
+            else:
+                passage, candidates = item[0], short_names.resolve(*item)
+                yield Reading(passage, Sentence.encode(passage, candidates, trained.vocabulary))
 
     def predict(
-        self, documents: Iterable[tuple[Document, Iterable[Reading]]], min_score: float
+        self, stream: Iterable[Reading | Document], min_score: float, *, new_entities: bool = False
     ) -> Iterator[Document]:
         """Each document in order, with each fact once for each sentence that gives it."""
-        # A document follows its readings in the stream, and marks their end.
-        stream: Iterator[Any] = itertools.chain.from_iterable(
-            itertools.chain(readings, [document]) for document, readings in documents
-        )
         best: dict[tuple[int, Fact], Triple] = {}
-        for chunk in chunked(stream, _CHUNK):
+        for chunk in chunked(profiling.timed("tokens", stream), _CHUNK):
             readings = [item for item in chunk if isinstance(item, Reading)]
-            results = iter(self._triples(readings, min_score))
+            results = iter(self._triples(readings, min_score, new_entities))
             for item in chunk:
                 if isinstance(item, Document):
-                    triples = sorted(best.values(), key=lambda t: (t.head_span, t.tail_span))
-                    yield Document(
-                        item.id, item.text, tuple(triples), place=item.place, unmarked=item.unmarked
-                    )
+                    yield item.with_triples(sorted(best.values(), key=_place))
                     best = {}
                     continue
                 for triple in next(results):
                     key = item.passage.sentence, triple.fact
                     best[key] = max(best.get(key, triple), triple, key=lambda t: t.score or 0)
 
-    def _triples(self, readings: Sequence[Reading], min_score: float) -> list[list[Triple]]:
-        results: list[list[Triple]] = [[] for _ in readings]
+    def _triples(
+        self, readings: Sequence[Reading], min_score: float, new_entities: bool
+    ) -> list[list[Triple]]:
         sentences = [reading.sentence for reading in readings]
-        for members in by_length(sentences):
-            # Scores are compared as they are printed, so a rounding error is allowed for.
-            decided = self.decider([sentences[index] for index in members], min_score - 1e-4)
-            for index, found in zip(members, decided, strict=True):
+
+        def decide() -> dict[int, list[Found]]:
+            found: dict[int, list[Found]] = {}
+            for members in by_length(sentences):
+                # Scores are compared as they are printed, so a rounding error is allowed for.
+                batch = [sentences[index] for index in members]
+                decided = self.decider(batch, min_score - 1e-4, new_entities)
+                found.update(zip(members, decided, strict=True))
+            return found
+
+        def decide_afresh() -> None:
+            self.decider.use(self.decider.params)  # It forgets the entities' vectors.
+            decide()
+
+        if sentences:
+            profiling.trace_once(decide_afresh)
+        results: list[list[Triple]] = [[] for _ in readings]
+        with profiling.stage("batches"):
+            for index, found in decide().items():
                 triples = (self._triple(readings[index], one) for one in found)
                 results[index] = [t for t in triples if t and (t.score or 0) >= min_score]
         if not self._verify:
@@ -121,11 +137,10 @@ class Predictor:
         return [[triple for triple in triples if next(agrees)] for triples in results]
 
     def _triple(self, reading: Reading, found: Found) -> Triple | None:
-        """None for an entity related to itself, or for a new one that was not asked for."""
+        """None for an entity related to itself."""
         candidates, relation = reading.sentence.candidates, self.relations[found.relation]
         head, tail = candidates.entities[found.head], candidates.entities[found.tail]
-        is_new = isinstance(head, NewEntity) or isinstance(tail, NewEntity)
-        if head.id == tail.id or (is_new and not self._new_entities):
+        if head.id == tail.id:
             return None
         return Triple(
             head=head.id,
@@ -138,3 +153,7 @@ class Predictor:
             relation_name=relation.name,
             tail_name=tail.name,
         )
+
+
+def _place(triple: Triple) -> tuple[Any, ...]:
+    return triple.head_span, triple.tail_span

@@ -12,21 +12,18 @@ import numpy as np
 from bed_jax.bi_encoder import Pretrained
 from bed_jax.config import ARCHITECTURE, BedConfig
 from bed_jax.lexicon import Lexicon
-from bed_jax.matching import Matcher, new_id
-from bed_jax.mentions import make_finder
-from bed_jax.ranker import Ranker
+from bed_jax.ranker_fitting import learn_ranker
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from factlink_core.bert import load_bert
 from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
-from factlink_core.text import name_key, split_passages, split_words
-from factlink_core.vectors import read_vectors
+from factlink_core.text import split_passages, split_words
 from factlink_core.vocabulary import PAD, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_RANKER_DOCUMENTS, _JOINING_DOCUMENTS = 8000, 500
+_JOINING_DOCUMENTS = 500
 _WORTH_JOINING = 0.05
 """The fewest facts across sentences, for each one within a sentence."""
 
@@ -43,7 +40,7 @@ def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | 
 
 
 def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:
-    find, documents = trained.candidate_finder(source.kb), list(source.documents)
+    find, documents = trained.make_finder(source.kb), list(source.documents)
     within = across = 0
     for document in documents[:: math.ceil(len(documents) / _JOINING_DOCUMENTS)]:
         passages = split_passages(document.text, source.kb.stands_across)
@@ -79,25 +76,12 @@ def _untrained(
         lexicon, ranker = teacher.lexicon, teacher.ranker
     else:
         lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
-        ranker = _learn_ranker(config, sources, lexicon)
+        ranker = learn_ranker(config, sources, lexicon)
     if config.pretrained:
         vocabulary, bert, params = _pretrained(config.pretrained)
         return TrainedBed(config, vocabulary, relations, lexicon, ranker, bert, params)
     vocabulary = _learn_vocabulary(config, sources)
     return TrainedBed(config, vocabulary, relations, lexicon, ranker, None, {})
-
-
-def with_vectors(table: Any, path: Path, vocabulary: Vocabulary) -> np.ndarray:
-    """The embeddings, where each whole word's first numbers are its vector's, on their scale."""
-    table, vectors = np.array(table), read_vectors(path)
-    width = min(table.shape[1], vectors.table.shape[1])
-    scaled = (vectors.table - vectors.table.mean(axis=0))[:, :width]
-    scaled *= 1.5 * table.std() / max(scaled.std(), 1e-6)
-    for word, vector in zip(vectors.words, scaled, strict=True):
-        if (id_ := vocabulary.id_of(word)) is not None:
-            table[id_] *= 0.3
-            table[id_, :width] = vector
-    return table
 
 
 def _learn_vocabulary(config: BedConfig, sources: Sequence[Source]) -> Vocabulary:
@@ -122,30 +106,6 @@ def _pretrained(name: str) -> tuple[Vocabulary, Pretrained, dict[str, Any]]:
         raise FactlinkError(f"{name}: BED needs an uncased BERT whose [PAD] is 0. Choose another.")
     pretrained = Pretrained(bert.shape, *tokenizer.encode("").ids)
     return Vocabulary(tokenizer), pretrained, {"pretrained": bert.params}
-
-
-def _learn_ranker(config: BedConfig, sources: Sequence[Source], lexicon: Lexicon) -> Ranker:
-    """Fits the ranker to the matches of an even sample of the documents."""
-    stride = math.ceil(sum(len(source.documents) for source in sources) / _RANKER_DOCUMENTS)
-    finder, blocks, gold = make_finder(config.mention_finder), [], []
-    for source in sources:
-        matcher = Matcher(source.kb, lexicon, finder, source.hidden, config.decision == "pairs")
-        for document in list(source.documents)[::stride]:
-            wanted = document.named | {
-                new_id(name_key(document.text[slice(*span)]))
-                for entity, span in document.ends
-                if span and entity in source.hidden
-            }
-            for passage in split_passages(document.text):
-                matches, features = matcher(passage)
-                blocks.append(features)
-                gold += [match.entity in wanted for match in matches]
-    if not any(gold):
-        raise FactlinkError(
-            "No training text names an entity of its triples as the knowledge base does. "
-            "Check that the two belong together, and add the texts' names as aliases."
-        )
-    return Ranker.fit(np.concatenate(blocks), np.array(gold), config.seed)
 
 
 def _continued(config: BedConfig, start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:

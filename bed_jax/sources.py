@@ -56,9 +56,9 @@ class Labelled(NamedTuple):
 
 def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document, list[Labelled]]]:
     """Each distinct document, with those of its passages that have a candidate."""
-    finder = trained.candidate_finder(source.kb, source.hidden)
+    finder = trained.make_finder(source.kb, source.hidden)
     for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
-        passages = list(trained.passages(document.text, source.kb))
+        passages = list(trained.passages(document, source.kb))
         spans = [[span for _, span in triple.ends if span] for triple in document.triples]
         triples = _by_passage(document.triples, spans, passages)
         mentions = _by_passage(document.mentions, [[s] for _, s in document.mentions], passages)

@@ -13,13 +13,13 @@ import numpy as np
 
 from bed_jax.batches import EntityPacker, PackedEntities, Sentences, pad_rows
 from bed_jax.predictor import Predictor
-from bed_jax.preparation import with_vectors
 from bed_jax.trained import TrainedBed
 from factlink_core.checkpoint import Checkpoint
 from factlink_core.corpus import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
 from factlink_core.metrics import Counts, best_threshold
+from factlink_core.vectors import with_vectors
 from factlink_core.vocabulary import PAD, SEP, UNK
 
 Bucket = tuple[int, int]
@@ -49,7 +49,7 @@ class BedTask(abc.ABC):
                 "The first --data folder has none of the relations that are trained on, so its dev "
                 "split can score nothing. Put another folder first."
             )
-        self._dev = [(document, list(self._predictor.read(document))) for document in dev]
+        self._dev, self._dev_read = dev, list(self._predictor.read(dev))
         # Most batches fit one number of entity rows, which a few trial batches find.
         self._rows: dict[Bucket, int] = {}
         rng = np.random.default_rng(self._config.seed)
@@ -96,12 +96,12 @@ class BedTask(abc.ABC):
         outputs = self._trained.model.apply(
             {"params": params}, *self._inputs(batch), training=True, rngs={"dropout": key}
         )
-        return self._losses(outputs, batch.targets).sum() / self._config.batch_size
+        with jax.named_scope("loss"):
+            return self._losses(outputs, batch.targets).sum() / self._config.batch_size
 
     def evaluate(self, params: Any) -> dict[str, float]:
         self._predictor.decider.use(params)
-        gold = [document for document, _ in self._dev]
-        predicted = list(self._predictor.predict(self._dev, 0.0))
+        gold, predicted = self._dev, list(self._predictor.predict(self._dev_read, 0.0))
         if self._config.tune_threshold:
             threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
         else:

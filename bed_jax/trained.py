@@ -1,21 +1,21 @@
 """Everything that training learns, and its form as a checkpoint. None of it is an entity."""
 
 import dataclasses
-from collections.abc import Iterator, Set
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from bed_jax.bi_encoder import Pretrained
-from bed_jax.candidates import CandidateFinder
+from bed_jax.candidates import CandidateFinder, make_candidate_finder
 from bed_jax.config import BedConfig
 from bed_jax.lexicon import Lexicon
-from bed_jax.matching import Matcher
-from bed_jax.mentions import make_finder
 from bed_jax.pairs.model import PairScorer
 from bed_jax.ranker import Ranker
 from bed_jax.sequence.model import Bed
 from factlink_core.bert import BertShape
 from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
+from factlink_core.corpus import Document
 from factlink_core.entries import Entry
 from factlink_core.kb import KnowledgeBase
 from factlink_core.text import Passage, split_passages
@@ -49,17 +49,15 @@ class TrainedBed:
     def finding_as(self, other: "TrainedBed") -> Self:
         return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
 
-    def passages(self, text: str, kb: KnowledgeBase) -> Iterator[Passage]:
-        return split_passages(text, kb.stands_across, join=self.config.join_sentences)
+    def passages(self, document: Document, kb: KnowledgeBase) -> Iterator[Passage]:
+        join, names = self.config.join_sentences, document.names
+        passages = split_passages(document.readable, kb.stands_across, join=join)
+        return passages if names is None else (passage.with_names(names) for passage in passages)
 
-    def candidate_finder(
-        self, kb: KnowledgeBase, hidden: Set[str] = frozenset()
-    ) -> CandidateFinder:
-        config, finder = self.config, make_finder(self.config.mention_finder)
-        matcher = Matcher(kb, self.lexicon, finder, hidden, config.decision == "pairs")
-        return CandidateFinder(
-            kb, matcher, self.ranker, limit=config.candidates, repeats=config.tie_mentions
-        )
+    @property
+    def make_finder(self) -> Callable[..., CandidateFinder]:
+        """Takes a knowledge base. It holds no weights of the model, so it can go to a process."""
+        return functools.partial(make_candidate_finder, self.config, self.lexicon, self.ranker)
 
     def to_checkpoint(self) -> Checkpoint:
         return Checkpoint(

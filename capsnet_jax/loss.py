@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 
+@jax.named_scope("loss")
 def sliding_margin_loss(
     lengths: Float[Array, "batch relation"],
     labels: Bool[Array, "batch relation"],
@@ -19,6 +20,7 @@ def sliding_margin_loss(
     return jnp.where(labels, present, absent_weight * absent).sum(axis=-1)
 
 
+@jax.named_scope("loss")
 def softmax_loss(
     logits: Float[Array, "batch relation+1"], labels: Bool[Array, "batch relation"]
 ) -> Float[Array, " batch"]:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
@@ -33,7 +34,8 @@ class CapsNet(nn.Module):
 
     @nn.compact
     def __call__(self, inputs: Inputs, training: bool = False) -> Output:
-        h = self._extract(inputs, training) * inputs.mask[..., None]
+        with jax.named_scope("encoder"):
+            h = self._extract(inputs, training) * inputs.mask[..., None]
         drop = nn.Dropout(self.config.dropout, deterministic=not training)
         if self.config.clustering == "capsules":
             return self._capsules(drop(h), inputs)

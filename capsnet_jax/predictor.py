@@ -11,6 +11,7 @@ from capsnet_jax.batches import Tokens, pad
 from capsnet_jax.evaluation import Results
 from capsnet_jax.pairs import Pair
 from capsnet_jax.trained import TrainedCapsNet
+from factlink_core import profiling
 from factlink_core.batching import round_up
 
 _BATCH_SIZES = 4, 64
@@ -25,10 +26,21 @@ class Predictor:
             output: Any = trained.model.apply({"params": params}, inputs)
             return output.scores
 
-        self._scores = jax.jit(scores)
+        self._scores = profiling.jit("scores", scores)
 
     def score(self, pairs: Sequence[Pair]) -> Float[np.ndarray, "pair relation"]:
-        return self.score_tokens([self.trained.reader(pair) for pair in pairs])
+        with profiling.stage("tokens"):
+            examples = [self.trained.reader(pair) for pair in pairs]
+        profiling.trace_once(lambda: self.score_tokens(examples[: 8 * _BATCH_SIZES[-1]]))
+        return self.score_tokens(examples)
+
+    def warm_up(self) -> None:
+        """Compiles for each shape."""
+        texts = ("a " * words + "b" for words in range(1, self.trained.config.window))
+        pairs = (Pair(text, (0, 1), (len(text) - 1, len(text))) for text in texts)
+        for example in {e.padded_length: e for e in map(self.trained.reader, pairs)}.values():
+            for size in _BATCH_SIZES:
+                self.score_tokens([example] * size)
 
     def results(self, pairs: Sequence[Pair]) -> Results:
         scores = self.score(pairs)

@@ -18,6 +18,7 @@ def squash(s: Float[Array, "... dimension"]) -> Float[Array, "... dimension"]:
     return s * norm / (1 + norm**2)
 
 
+@jax.named_scope("routing")
 def route(
     u: Float[Array, "batch low d_u"],
     alpha: Float[Array, "batch low"],

@@ -2,7 +2,7 @@
 
     python train.py --config=configs/bed_finetune.py --data=DIR
 
-The epochs suit some hundreds or thousands of sentences. For tens of thousands, 3 are enough.
+The epochs suit some hundreds or thousands of sentences. `docs/results.md` has its scores.
 """
 
 from bed_jax.config import BedConfig

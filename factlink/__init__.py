@@ -9,6 +9,7 @@ for document in factlink.load(kb="my_kb").extract(texts):
 import os
 from typing import TYPE_CHECKING
 
+from factlink.results import Results, to_networkx, to_pandas
 from factlink_core.corpus import Document, Triple
 from factlink_core.errors import FactlinkError
 
@@ -16,7 +17,16 @@ if TYPE_CHECKING:
     from factlink.classifier import Classifier
     from factlink.extractor import Extractor
 
-__all__ = ["Document", "FactlinkError", "Triple", "load", "load_classifier"]
+__all__ = [
+    "Document",
+    "FactlinkError",
+    "Results",
+    "Triple",
+    "load",
+    "load_classifier",
+    "to_networkx",
+    "to_pandas",
+]
 
 
 def load(
@@ -29,8 +39,9 @@ def load(
 ) -> "Extractor":
     """Opens a BED checkpoint on a knowledge base. For either, the default is the bundled one.
 
-    `checkpoint` is a checkpoint folder or a workdir. `kb` is a built folder, a source file
-    or a data folder. With `new_entities`, a name that the knowledge base lacks gets facts too,
+    `checkpoint` is a checkpoint folder, a workdir or a repository on Hugging Face. `kb` is a built
+    folder, a source file or a data folder.
+    With `new_entities`, a name that the knowledge base lacks gets facts too,
     under a `new:` id. With `new_relations`, its relations that the model never trained on are read
     from their names and descriptions. `verifier` is an Att-CapNet checkpoint that must agree.
     """

@@ -42,14 +42,24 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _iri(text: str) -> str:
-    from pyoxigraph import NamedNode
+def _index(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65_535:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to 65,535")
+    return int(text)
 
+
+def _address(text: str) -> str:
+    host, _, port = text.rpartition(":")
+    if not host or not _index(port):
+        raise argparse.ArgumentTypeError(f"{text} is not of the form HOST:PORT")
+    return text
+
+
+def _iri(text: str) -> str:
     try:
-        NamedNode(f"{text}id")
+        return iris.as_base(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{text} is not the start of an IRI ({error})") from error
-    return text if text.endswith(("/", "#", ":", "_", "=")) else f"{text}/"
 
 
 def _base_flag(parser: argparse.ArgumentParser) -> None:
@@ -59,12 +69,19 @@ def _base_flag(parser: argparse.ArgumentParser) -> None:
 
 def _model_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--checkpoint", metavar="DIR|NAME", help="a checkpoint or a workdir (default: bundled)")
+    help_ = "a checkpoint, a workdir, or OWNER/NAME on Hugging Face (default: bundled)"
+    add("--checkpoint", metavar="DIR|NAME", help=help_)
     add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
     add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
     add("--new_entities", action="store_true", help="give facts of names that the KB lacks too")
     add("--new_relations", action="store_true", help="use the KB's untrained relations too")
     add("--verifier", metavar="DIR", help="an Att-CapNet checkpoint that must agree with each fact")
+
+
+def model_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those flags as the arguments of `factlink.load`."""
+    keys = "checkpoint", "kb", "new_entities", "new_relations", "verifier"
+    return {key: getattr(args, key) for key in keys}
 
 
 def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
@@ -83,6 +100,11 @@ def _json_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def _profile_flag(parser: argparse.ArgumentParser) -> None:
+    help_ = "record a trace of warmed-up steps there, and print where the time went"
+    parser.add_argument("--profile", type=Path, metavar="DIR", help=help_)
+
+
 def _extract(parser: argparse.ArgumentParser) -> None:
     """Find the facts in text."""
     _text_flags(parser, "one document")
@@ -94,6 +116,28 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     add("--known", type=Path, metavar="FILE", help=f"facts to leave out: {_FACT_FILES}")
     add("--merge", action="store_true", help="give each distinct fact once, with all its evidence")
     _base_flag(parser)
+    spread = parser.add_mutually_exclusive_group().add_argument
+    help_ = "processes that find candidates (default: one fewer than the cores, up to 4)"
+    spread("--workers", type=_index, metavar="N", help=help_)
+    spread(
+        "--ray", action="store_true", help="run on the Ray cluster in RAY_ADDRESS, or a local one"
+    )
+    _profile_flag(parser)
+
+
+def _serve(parser: argparse.ArgumentParser) -> None:
+    """Serve extraction over HTTP, with a page to try it on."""
+    _model_flags(parser)
+    add = parser.add_argument
+    help_ = "any but loopback needs FACTLINK_TOKEN (default: %(default)s)"
+    add("--host", default="127.0.0.1", metavar="ADDRESS", help=help_)
+    add("--port", type=_index, default=8000, metavar="N", help="0 takes a free one (default: 8000)")
+    help_ = "a name by which clients reach the server, such as a proxy's"
+    add("--allow_host", action="append", default=[], metavar="NAME", help=help_)
+    help_ = "the largest request, in thousands of bytes (default: %(default)s)"
+    add("--max_body_kb", type=_count, default=2000, metavar="N", help=help_)
+    help_ = "the most requests that wait or run (default: %(default)s)"
+    add("--max_queue", type=_count, default=128, metavar="N", help=help_)
 
 
 def _label(parser: argparse.ArgumentParser) -> None:
@@ -128,6 +172,11 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--data", action="append", metavar="DIR|NAME", help=help_)
     add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>")
     _settings_flag(parser)
+    _profile_flag(parser)
+    add = parser.add_argument_group("on several hosts, all three").add_argument
+    add("--coordinator", type=_address, metavar="HOST:PORT", help="where process 0 listens")
+    add("--processes", type=_count, metavar="N", help="how many there are")
+    add("--process", type=_index, metavar="I", help="this one's number, from 0")
 
 
 def _eval(parser: argparse.ArgumentParser) -> None:
@@ -137,6 +186,7 @@ def _eval(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="FILE|DIR|NAME", help="default: the run's test split, or the sample's")
     add("--train", type=Path, metavar="FILE", help="the training split, to tell seen facts apart")
     _json_flag(parser)
+    _profile_flag(parser)
 
 
 def _score(parser: argparse.ArgumentParser) -> None:
@@ -206,6 +256,7 @@ def _experiments(parser: argparse.ArgumentParser) -> None:
 
 COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
     "extract": _extract,
+    "serve": _serve,
     "classify": _classify,
     "kb": _kb,
     "label": _label,

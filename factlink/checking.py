@@ -15,7 +15,7 @@ from factlink_core.data_folder import find_part, require_part
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
 from factlink_core.kb_build import open_kb
-from factlink_core.text import name_key, split_passages
+from factlink_core.text import name_key
 
 RARE = 10
 """A relation with fewer training triples is rare."""
@@ -109,11 +109,11 @@ def _rare_relations(splits: dict[str, list[Document]]) -> Iterator[Finding]:
 def _candidates(
     split: str, documents: Sequence[Document], kb: KnowledgeBase, model: TrainedBed
 ) -> Iterator[Finding]:
-    find, wanted, missed = model.candidate_finder(kb), 0, 0
+    find, wanted, missed = model.make_finder(kb), 0, 0
     labelled = [document for document in documents if document.triples]
     sample = labelled[:: max(1, math.ceil(len(labelled) / SAMPLED))]
     for document in sample:
-        passages = split_passages(document.text, kb.stands_across)
+        passages = model.passages(document, kb)
         found = {entity.id for passage in passages for entity in find(passage).entities}
         known = sorted(entity for entity in document.entities if entity in kb)
         wanted += len(known)

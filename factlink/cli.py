@@ -1,6 +1,7 @@
 """The `factlink` command: parses flags, runs one module of `commands`, and reports faults."""
 
 import argparse
+import contextlib
 import gc
 import importlib
 import io
@@ -8,10 +9,12 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 from factlink.arguments import parse_command
 from factlink_core.allocator import keep_freed_memory
+from factlink_core.cache import keep_compiled_code
 from factlink_core.errors import FactlinkError
 
 _PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
@@ -25,17 +28,20 @@ class _CauseOnly(logging.Formatter):
 
 
 def main() -> None:
-    sys.exit(run(parse_command(sys.argv[1:])))
+    status = run(parse_command(sys.argv[1:]))
+    gc.freeze()  # Collecting JAX's objects on the way out takes half a second.
+    sys.exit(status)
 
 
 def run(args: argparse.Namespace) -> int:
     """Runs a command as the whole process, and returns the exit status."""
     set_up_process(training=args.command in ("train", "experiments"))
     try:
-        importlib.import_module(f"factlink.commands.{args.command}").run(args)
+        with _profiling(getattr(args, "profile", None)):
+            importlib.import_module(f"factlink.commands.{args.command}").run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 141
     except FactlinkError as error:
         print(error, file=sys.stderr)
@@ -50,9 +56,21 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _profiling(folder: Path | None) -> contextlib.AbstractContextManager[None]:
+    if not folder:
+        return contextlib.nullcontext()
+    from factlink.profile_report import reporting  # Here, since it starts JAX.
+
+    return reporting(folder)
+
+
 def set_up_process(*, training: bool) -> None:
+    """Call it before JAX is imported."""
     if training:
         keep_freed_memory()
+    keep_compiled_code()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are all small.
+    sys.setswitchinterval(0.001)  # The thread that reads the workers' results needs its turn.
     handler = logging.StreamHandler()
     handler.setFormatter(_CauseOnly())
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)

@@ -1,11 +1,13 @@
 """Extraction from Python."""
 
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+import functools
+from collections.abc import Callable, Iterable
 
-from bed_jax.predictor import Predictor
+from bed_jax.predictor import Predictor, Reading
 from bed_jax.trained import TrainedBed
 from factlink import resources
+from factlink.parts import in_parts
+from factlink.results import Results
 from factlink.verifier import Verifier
 from factlink_core import files
 from factlink_core.corpus import Document
@@ -26,12 +28,12 @@ class Extractor:
     ) -> None:
         model, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
         trained = TrainedBed.load(model)
+        _require_pairs(trained, new_entities or new_relations)
+        self.kb, self.new_entities, self._verifier = open_kb(source), new_entities, None
+        if verifier:
+            self._verifier = Verifier(resources.find_checkpoint(verifier), trained.relations.keys())
         self.predictor = Predictor(
-            trained,
-            open_kb(source),
-            new_entities=new_entities,
-            new_relations=new_relations,
-            verify=Verifier(Path(verifier), trained.relations.keys()) if verifier else None,
+            trained, self.kb, new_relations=new_relations, verify=self._verifier
         )
         if not self.predictor.relations:
             raise FactlinkError(
@@ -52,26 +54,51 @@ class Extractor:
 
     def extract(
         self,
-        texts: str | Iterable[str | Document],
+        texts: str | Document | Iterable[str | Document],
         min_score: float | None = None,
         *,
+        new_entities: bool | None = None,
+        workers: int = 0,
         on_read: Callable[[], object] = lambda: None,
-    ) -> Iterator[Document]:
+    ) -> Results:
         """A document for each text, lazily and in order. A plain string's id is its number.
 
-        `on_read` is called for each sentence, to show progress.
+        `workers` processes find the candidates. `on_read` is called for each sentence.
         """
-        items = enumerate([texts] if isinstance(texts, str) else texts, 1)
+        new = self.new_entities if new_entities is None else new_entities
+        _require_pairs(self.predictor.trained, new)
+        extract = functools.partial(
+            self.predictor.extract,
+            min_score=self.threshold if min_score is None else min_score,
+            new_entities=new,
+            workers=max(0, workers),
+            on_read=lambda item: isinstance(item, Reading) and on_read(),
+        )
+        items = enumerate([texts] if isinstance(texts, str | Document) else texts, 1)
         documents = (_document(item, number) for number, item in items)
-        lowest = self.threshold if min_score is None else min_score
-        return self.predictor.extract(documents, lowest, on_read)
+        return Results(in_parts(extract, documents, self.kb.stands_across), self.kb)
+
+    def warm_up(self) -> None:
+        """Compiles now what the first texts otherwise would."""
+        self.predictor.decider.warm_up()
+        if self._verifier:
+            self._verifier.warm_up()
+
+
+def _require_pairs(trained: TrainedBed, is_needed: bool) -> None:
+    if is_needed and trained.config.decision != "pairs":
+        raise FactlinkError(
+            "This model has a decoder, which takes no new entities or relations. Use the "
+            "bundled model, or train one with the preset bed_pairs."
+        )
 
 
 def _document(item: object, number: int) -> Document:
     document = Document(str(number), item) if isinstance(item, str) else item
-    if not isinstance(document, Document):
+    text = document.text if isinstance(document, Document) else document
+    if not isinstance(document, Document) or not isinstance(text, str):
         raise FactlinkError(
-            f"text {number}: it is a {type(item).__name__}. Give a string or a factlink.Document."
+            f"text {number}: it is a {type(text).__name__}. Give a string or a factlink.Document."
         )
     files.require_unicode(document.text, f"text {number}")
     return document

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from factlink.markup import visible_text, without_markdown
+from factlink.progress import ProgressBar
 from factlink_core import files, tables
 from factlink_core.corpus import Document, parse_documents
 from factlink_core.errors import FactlinkError
@@ -42,30 +41,6 @@ def list_files(paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
         else:
             raise FactlinkError(f"{path}: there is no such file. Check the path, or use --text.")
     return found
-
-
-class ProgressBar(tqdm):
-    """Counts the bytes that have been read, and the sentences."""
-
-    sentences = 0
-
-    def tick(self) -> None:
-        self.sentences += 1
-        if self.sentences % 256 == 0:
-            self.set_postfix_str(f"{self.sentences:,} sentences")
-
-
-def progress_bar(paths: Sequence[Path], *, shown: bool = True) -> ProgressBar:
-    """It has a total only if the files' sizes are those of their text."""
-    is_plain = all(path.is_file() and files.suffix(path) == path.suffix.lower() for path in paths)
-    total = sum(path.stat().st_size for path in paths) if is_plain else None
-    return ProgressBar(
-        total=total,
-        unit="B",
-        unit_scale=True,
-        leave=False,
-        disable=None if shown and paths else True,
-    )
 
 
 def read_documents(

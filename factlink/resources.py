@@ -4,6 +4,7 @@ import logging
 import os
 from pathlib import Path
 
+from factlink.hub import fetch_checkpoint, is_repository
 from factlink_core import files
 from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
@@ -19,7 +20,12 @@ Location = str | os.PathLike[str] | None
 
 
 def find_checkpoint(given: Location) -> Path:
-    return MODEL if given is None or given == "bundled" else Path(given)
+    """The folder of a checkpoint, downloaded if it is a repository on Hugging Face."""
+    if given is None or given == "bundled":
+        return MODEL
+    return (
+        fetch_checkpoint(given) if isinstance(given, str) and is_repository(given) else Path(given)
+    )
 
 
 def checkpoint_path(given: Location) -> Path:

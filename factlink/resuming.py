@@ -1,7 +1,6 @@
 """A journal beside `--output`, by which a job that was stopped goes on where it was."""
 
 import contextlib
-import dataclasses
 import hashlib
 import itertools
 import json
@@ -9,12 +8,13 @@ import logging
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import filelock
 
+from factlink.parts import Extract
 from factlink_core import files
 from factlink_core.corpus import Document, Triple
 from factlink_core.errors import FactlinkError
@@ -25,8 +25,6 @@ KEEP_AFTER_SECONDS = 20.0
 """A job that fails sooner leaves no journal, unless it found one."""
 
 _OWN = re.compile(r"(checkpoint\.json|entries\.sqlite|(entities|relations)\.jsonl(\.gz)?)\Z", re.I)
-
-Extract = Callable[[Iterable[Document]], Iterator[Document]]
 
 
 @contextlib.contextmanager
@@ -59,12 +57,13 @@ def journal_for(output: Path) -> Iterator[Path]:
 
 
 def resumed(
-    extract: Extract, documents: Iterator[Document], journal: Path, job: str
+    extract: Extract, documents: Iterable[Document], journal: Path, job: str
 ) -> Iterator[Document]:
     """The results of the journal while its texts are these, and then new ones.
 
     `job` stands for all else that a result depends on.
     """
+    documents = iter(documents)
     with journal.open("a+b", buffering=0) as file:
         done, end, pending = 0, 0, []
         with journal.open("rb") as old:
@@ -74,9 +73,9 @@ def resumed(
                     pending = [document]
                     break
                 done, end = done + 1, end + len(line)
-                yield dataclasses.replace(document, triples=triples)
+                yield document.with_triples(triples)
         if done:
-            logger.info("Resuming after %d documents.", done)
+            logger.info("Resuming after %d documents or parts.", done)
         file.truncate(end)
         for result in extract(itertools.chain(pending, documents)):
             _record(file, _digest(job, result), result)
@@ -107,6 +106,4 @@ def _recorded(line: bytes, digest: str) -> tuple[Triple, ...] | None:
         return None
     if theirs != digest or not line.endswith(b"\n"):
         return None
-    return tuple(
-        Triple(**t | {k: tuple(t[k]) for k in ("head_span", "tail_span")}) for t in triples
-    )
+    return tuple(map(Triple.from_dict, triples))

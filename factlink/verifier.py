@@ -27,6 +27,9 @@ class Verifier:
             "Verifier: %s, for %d of %d relations.", checkpoint, len(shared), len(relations)
         )
 
+    def warm_up(self) -> None:
+        self._predictor.warm_up()
+
     def __call__(self, proposed: Sequence[tuple[Passage, Triple]]) -> list[bool]:
         """Whether to keep each triple. One of a relation that it does not know is kept."""
         pairs = [_pair(passage, triple) for passage, triple in proposed]

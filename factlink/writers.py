@@ -10,7 +10,11 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from factlink_core import files
+from factlink_core.corpus import Document
 from factlink_core.errors import FactlinkError
+
+_PIECE = 100_000
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextlib.contextmanager
@@ -50,7 +54,21 @@ def _identity(file: Path | int) -> tuple[int, int] | None:
 
 def write_jsonl(items: Iterable[Any], stream: TextIO) -> None:
     for item in items:
-        stream.write(json.dumps(item.to_dict(), ensure_ascii=False) + "\n")
+        if isinstance(item, Document) and len(item.text) > _PIECE:
+            stream.writelines(_in_pieces(item))
+        else:
+            stream.write(_json(item.to_dict()) + "\n")
+
+
+def _in_pieces(document: Document) -> Iterator[str]:
+    """The same line, which as one string would take ten times the text's size in memory."""
+    yield f'{{"id": {_json(document.id)}, "text": "'
+    for start in range(0, len(document.text), _PIECE):
+        yield _json(document.text[start : start + _PIECE])[1:-1]
+    yield '", "triples": ['
+    for number, triple in enumerate(document.triples):
+        yield (", " if number else "") + _json(triple.to_dict())
+    yield "]}\n"
 
 
 def format_table(rows: Sequence[Sequence[str]]) -> str:
@@ -58,43 +76,6 @@ def format_table(rows: Sequence[Sequence[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
-
-
-def format_report(report: dict[str, Any]) -> str:
-    """Scores as percentages: a row for each group, then the single figures."""
-    main = "official macro" if report.get("metric") == "semeval" else "micro"
-    groups = {main: report} | {
-        title: report[key]
-        for key, title in {
-            "macro": "macro, by relation",
-            "entities": "entities alone",
-            "pairs": "pairs, any relation",
-            "seen": "facts seen in training",
-            "unseen": "facts not seen",
-            "lookup": "look-up, no model",
-            "entity_pairs": "by entity pair",
-        }.items()
-        if key in report
-    }
-    measures = ["precision", "recall", "f1", *(["pr_area"] if "pr_area" in report else [])]
-    rows = [[title, *(f"{100 * row[m]:.2f}" for m in measures)] for title, row in groups.items()]
-    singles = [
-        (title, format(report[key], style))
-        for key, title, style in (
-            ("documents", "documents", ","),
-            ("examples", "examples", ","),
-            ("kb_size", "entities in the KB", ","),
-            ("candidate_recall", "gold entities among the candidates", ".2%"),
-            ("candidate_triple_recall", "gold triples with both entities there", ".2%"),
-            ("threshold", "lowest score kept", ".4f"),
-        )
-        if key in report
-    ]
-    return format_table([["", *measures], *rows]) + "\n" + format_table(singles)
-
-
-def print_report(report: dict[str, Any], *, as_json: bool) -> None:
-    sys.stdout.write(json.dumps(report) + "\n" if as_json else format_report(report))
 
 
 def printable(text: str) -> str:

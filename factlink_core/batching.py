@@ -1,7 +1,7 @@
 """Grouping examples so that little is padding and few shapes compile."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -21,15 +21,17 @@ def round_up(size: int, sizes: Sequence[int]) -> int:
     )
 
 
-def chunked(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Lists of up to `size` items. At a fault in the stream, what came before is given first."""
-    chunk: list[Item] = []
+def chunked(
+    items: Iterable[Item], size: int, weigh: Callable[[Item], int] = lambda _: 1
+) -> Iterator[list[Item]]:
+    """Lists that end once they weigh `size`. What came before a fault in the stream is given."""
+    chunk, weight = list[Item](), 0
     try:
         for item in items:
             chunk.append(item)
-            if len(chunk) == size:
+            if (weight := weight + weigh(item)) >= size:
                 yield chunk
-                chunk = []
+                chunk, weight = [], 0
     except FactlinkError:
         if chunk:
             yield chunk

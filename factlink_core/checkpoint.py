@@ -89,7 +89,7 @@ def reporting_damage(path: Path) -> Iterator[None]:
 
 def save_arrays(folder: Path, tree: Any) -> None:
     """Saves host copies, so that the arrays open on any device."""
-    with ocp.StandardCheckpointer() as checkpointer:
+    with _checkpointer() as checkpointer:
         checkpointer.save(folder.resolve(), jax.device_get(tree))
     # Orbax writes the folder's absolute path into its marker, and checkpoints get shared.
     (folder / "commit_success.txt").write_text("")
@@ -98,12 +98,19 @@ def save_arrays(folder: Path, tree: Any) -> None:
 def load_arrays(folder: Path, like: Any = None) -> Any:
     """The saved tree, as dictionaries or with the structure of `like`."""
     try:
-        with ocp.StandardCheckpointer() as checkpointer:
+        with _checkpointer() as checkpointer:
             return checkpointer.restore(folder.resolve(), jax.device_get(like))
     except Exception as error:  # Orbax raises the bare class for a failed read.
         raise FactlinkError(
             f"{folder}: the arrays are missing or damaged. Restore them from a copy."
         ) from error
+
+
+def _checkpointer() -> ocp.StandardCheckpointer:
+    """One that waits for no other process of the run."""
+    own = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(primary_host=own, active_processes={own})
+    return ocp.StandardCheckpointer(multiprocessing_options=alone)
 
 
 def step_folder(parent: Path, step: int) -> Path:

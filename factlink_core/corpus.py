@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from factlink_core import files
 from factlink_core.errors import FactlinkError
@@ -39,8 +39,14 @@ class Triple:
         return (self.head, self.head_span), (self.tail, self.tail_span)
 
     def to_dict(self) -> dict[str, Any]:
-        values = dataclasses.asdict(self).items()
+        values = ((key, getattr(self, key)) for key in self.__slots__)
         return {k: list(v) if isinstance(v, tuple) else v for k, v in values if v is not None}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        """For what `to_dict` gave."""
+        spans: Any = {key: tuple(value) for key, value in values.items() if key.endswith("_span")}
+        return cls(**values | spans)
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -59,6 +65,8 @@ class Document:
     place: str = dataclasses.field(default="", compare=False, repr=False)
     unmarked: str = dataclasses.field(default="", compare=False, repr=False)
     """The text with spaces in place of its markup, if it has any."""
+    names: tuple[Span, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    """Where a tagger has found names, in order. They take the place of the mention finder's."""
 
     @property
     def readable(self) -> str:
@@ -82,6 +90,12 @@ class Document:
     def named(self) -> set[str]:
         return {entity for entity, _ in self.ends}
 
+    def with_triples(self, triples: Iterable[Triple]) -> "Document":
+        """The same text with these, and with no other label."""
+        return Document(
+            self.id, self.text, tuple(triples), place=self.place, unmarked=self.unmarked
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The document as a line of a corpus."""
         line: dict[str, Any] = {"id": self.id, "text": self.text}
@@ -89,6 +103,11 @@ class Document:
         if self.mentions:
             line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
         return line | {key: True for key in _FLAGS if getattr(self, key)}
+
+    def _repr_html_(self) -> str:
+        from factlink_core.drawing import draw_for_notebook  # It imports this module.
+
+        return draw_for_notebook([self])
 
 
 def parse_documents(

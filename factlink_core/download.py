@@ -9,18 +9,14 @@ import zipfile
 import zlib
 from pathlib import Path
 
-import platformdirs
 from tqdm import tqdm
 
 from factlink_core import files
+from factlink_core.cache import cache_folder
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
 _TIMEOUT_SECONDS = 60
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("FACTLINK_CACHE") or platformdirs.user_cache_dir("factlink"))
 
 
 def fetch_file(source: str, name: str, corpus: str) -> Path:

@@ -36,6 +36,10 @@ class Entry:
     prior: int | None = None
     """A count that tells how well known it is, such as that of its sitelinks."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Candidates pass between processes, and a dataclass's own way is slow."""
+        return type(self), (self.id, self.name, self.description, self.aliases, self.prior)
+
     @property
     def prominence(self) -> int:
         return len(self.aliases) if self.prior is None else self.prior

@@ -12,5 +12,5 @@ def import_extra(module: str, extra: str, feature: str) -> Any:
     except ImportError as error:
         raise FactlinkError(
             f"{feature} needs {module.partition('.')[0]}. In the checkout of factlink, run: "
-            f'pip install ".[{extra}]"'
+            f'pip install -e ".[{extra}]"'
         ) from error

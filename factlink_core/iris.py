@@ -25,6 +25,22 @@ def to_iri(id_: str, base: str, *, relation: bool = False) -> str:
     return under(base, id_)
 
 
+def to_link(id_: str) -> str | None:
+    """A web address of the entity, if its id gives one."""
+    iri = to_iri(id_, BASE)
+    if iri.startswith(ENTITY):
+        return iri.replace(ENTITY, "https://www.wikidata.org/wiki/")
+    return iri if iri.lower().startswith(("http://", "https://")) else None
+
+
+def as_base(text: str) -> str:
+    """The text, ready to stand before an id. It raises ValueError if no IRI starts so."""
+    from pyoxigraph import NamedNode  # Here, so that `--help` is quick.
+
+    NamedNode(f"{text}id")
+    return text if text.endswith(("/", "#", ":", "_", "=")) else f"{text}/"
+
+
 def under(base: str, id_: str) -> str:
     return base + quote(id_, safe=":")
 

@@ -1,14 +1,17 @@
 """Words, the folded keys that names are matched by, and the passages that a model reads."""
 
+import bisect
 import dataclasses
 import functools
 import itertools
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import regex
 
 from factlink_core.corpus import Span
+from factlink_core.entries import MAX_NAME
 from factlink_core.sentences import InAName, split_sentences
 
 WINDOW = 128
@@ -21,6 +24,8 @@ _WORD = regex.compile(
     r"[\p{L}\p{Nd}\p{Nl}][\p{L}\p{Nd}\p{Nl}\p{M}]*(?:\p{Cf}+[\p{L}\p{Nd}\p{M}]+)*"
     r"|[^\s\p{Cf}\p{Cc}]\p{M}*"
 )
+# The same for ASCII, several times as fast.
+_ASCII_WORD, _ASCII_CONTENT = re.compile("[A-Za-z0-9]+|[!-~]"), re.compile("[a-z0-9]+")
 _OPENS_PARAGRAPH = regex.compile(r"(?<=(?:\u2029|\n[^\S\n]*\n)\s*)")
 _SILENT = regex.compile(r"[\u0300-\u036f\p{Cf}\s]")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
@@ -28,7 +33,7 @@ _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011", "''\"\"--")
 
 def split_words(text: str) -> list[str]:
     """Runs of letters and digits, and every other visible character on its own."""
-    return _WORD.findall(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -45,6 +50,8 @@ def is_content(word: str) -> bool:
 
 def name_key(name: str) -> str:
     """What a name is looked up by: its folded words, without punctuation unless that is all."""
+    if name.isascii() and (content := _ASCII_CONTENT.findall(name.lower())):
+        return " ".join(content)
     words = split_words(name)
     return " ".join(map(fold, [word for word in words if is_content(word)] or words))
 
@@ -55,9 +62,12 @@ class Passage:
 
     document: str
     words: tuple[str, ...]
+    """One that is too long for any name, such as encoded data, is here only by its start."""
     spans: tuple[Span, ...]
     sentence: int
     """The number of its sentence in the document."""
+    names: tuple[Span, ...] | None = None
+    """Ranges of words that the caller has found to be names, in place of a mention finder."""
 
     def span(self, start: int, end: int) -> Span:
         """Where `words[start:end]` stand in the document."""
@@ -65,6 +75,19 @@ class Passage:
 
     def text(self, start: int, end: int) -> str:
         return self.document[slice(*self.span(start, end))]
+
+    def alone(self) -> "Passage":
+        """The same words in a document of their own, which is cheap to send to a process."""
+        first, spans = self.spans[0][0], self.spans
+        moved = tuple((start - first, end - first) for start, end in spans)
+        return Passage(self.text(0, len(spans)), self.words, moved, 0, self.names)
+
+    def with_names(self, spans: Sequence[Span]) -> "Passage":
+        """With those of the document's spans, which are in order, that start in the passage."""
+        first, stop = (bisect.bisect_left(spans, (edge,)) for edge in self.span(0, len(self.words)))
+        return dataclasses.replace(
+            self, names=tuple(filter(None, map(self.locate, spans[first:stop])))
+        )
 
     def locate(self, span: Span) -> tuple[int, int] | None:
         """The range of words that a span of the document touches, if any."""
@@ -85,7 +108,8 @@ def split_passages(
         window: list[regex.Match[str]] = []
         while fresh := list(itertools.islice(matches, WINDOW - len(window))):
             window += fresh
-            words, spans = tuple(m[0] for m in window), tuple(m.span() for m in window)
+            words = tuple(match[0][: MAX_NAME + 1] for match in window)
+            spans = tuple(match.span() for match in window)
             yield Passage(text, words, spans, sentence)
             window = window[-OVERLAP:]
 

@@ -4,7 +4,8 @@ import dataclasses
 import functools
 import logging
 import time
-from collections.abc import Callable, Hashable, Sequence
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -14,17 +15,26 @@ import numpy as np
 import optax
 from tqdm import tqdm
 
-from factlink_core import checkpoint, files
-from factlink_core.batching import bucketed
+from factlink_core import checkpoint, parallel, profiling
+from factlink_core.batching import bucketed, chunked
 from factlink_core.config import TrainConfig
 from factlink_core.errors import FactlinkError
-from factlink_core.workdir import METRICS, STATE
+from factlink_core.run_record import (
+    Curves,
+    Progress,
+    read_progress,
+    read_state,
+    save_epoch,
+    save_state,
+)
+from factlink_core.workdir import recorded_run
 
 logger = logging.getLogger(__name__)
 
 Params = Any
-_CHECK_STEPS = 20
-"""How often the host waits for the device, to read the loss."""
+_STRETCH = 20
+"""After so many steps the host waits for the device, to read the loss."""
+_TRACED_STEPS = 8
 
 
 class Task(Protocol):
@@ -56,66 +66,113 @@ class State(NamedTuple):
     """Over the epoch so far. It stays NaN once a loss or a gradient was not finite."""
 
 
-@dataclasses.dataclass
-class Progress:
-    step: int = 0
-    seconds: float = 0.0
-    history: list[dict[str, float]] = dataclasses.field(default_factory=list)
-    """A row for each finished epoch."""
-
-
 def train(prepare: Callable[[], Task], config: TrainConfig, workdir: Path) -> None:
-    """Trains to the last epoch, from wherever the state in a claimed workdir stands."""
-    progress = _read_progress(workdir)
+    """Trains to the last epoch, from wherever the state in the leader's claimed workdir stands."""
+    parallel.require_same(recorded_run(workdir), "config or data")
+    parallel.require_same(profiling.is_on(), "--profile")
+    progress = Progress(**parallel.leaders_value(dataclasses.asdict(read_progress(workdir))))
     if len(progress.history) < config.epochs:
-        _train(prepare(), config, workdir, progress)
+        layout = parallel.Layout(config.batch_size)
+        with profiling.stage("preparing"):
+            run = _Run(prepare(), config, workdir, progress, layout)
+        run.finish()
     best = max(progress.history, key=lambda row: (row["dev_f1"], row["epoch"]))
-    logger.info(
-        "The run in %s is finished. Its best epoch is %d, with dev F1 %.1f.",
-        workdir,
-        best["epoch"],
-        100 * best["dev_f1"],
-    )
+    if parallel.is_leader():
+        message = "The run in %s is finished. Its best epoch is %d, with dev F1 %.1f."
+        logger.info(message, workdir, best["epoch"], 100 * best["dev_f1"])
 
 
-def _train(task: Task, config: TrainConfig, workdir: Path, progress: Progress) -> None:
-    def plan(epoch: int) -> list[list[int]]:
-        return bucketed(task.buckets, config.batch_size, _rng(config.seed, 0, epoch))
+class _Run:
+    def __init__(
+        self,
+        task: Task,
+        config: TrainConfig,
+        workdir: Path,
+        progress: Progress,
+        layout: parallel.Layout,
+    ) -> None:
+        self._task, self._config, self._workdir = task, config, workdir
+        self._progress, self._layout = progress, layout
+        parallel.require_same(zlib.crc32(repr(task.buckets).encode()), "their prepared examples")
+        self._per_epoch = len(self._plan(0))
+        self._total = self._per_epoch * config.epochs
+        optimiser = make_optimiser(config, self._total)
+        init_key, self._key = jax.random.split(jax.random.key(config.seed))
+        params = task.init(init_key)
+        state = read_state(workdir, State(params, jax.jit(optimiser.init)(params), jnp.zeros(())))
+        self._state = layout.replicated(parallel.leaders_arrays(state))
+        step = functools.partial(train_step, task.loss, optimiser)
+        self._step = profiling.jit("train_step", step, donate_argnums=0, out_shardings=layout.whole)
 
-    per_epoch = len(plan(0))
-    total = per_epoch * config.epochs
-    optimiser = make_optimiser(config, total)
-    init_key, dropout_key = jax.random.split(jax.random.key(config.seed))
-    params = task.init(init_key)
-    state = State(params, optimiser.init(params), jnp.zeros(()))
-    if saved := checkpoint.newest(workdir / STATE):
-        logger.info("Resuming at step %d of %d.", progress.step, total)
-        state = jax.device_put(checkpoint.load_arrays(saved / "arrays", state))
-    size = sum(leaf.size for leaf in jax.tree.leaves(params))
-    logger.info("Training %s parameters on the %s.", f"{size:,}", jax.default_backend().upper())
+        if progress.step:
+            logger.info("Resuming at step %d of %d.", progress.step, self._total)
+        size, kind = sum(leaf.size for leaf in jax.tree.leaves(params)), jax.default_backend()
+        where = f"{layout.size} {kind.upper()}s" if layout.size > 1 else f"the {kind.upper()}"
+        logger.info("Training %s parameters on %s.", f"{size:,}", where)
 
-    step = jax.jit(functools.partial(train_step, task.loss, optimiser), donate_argnums=0)
-    saved_at = time.monotonic()
-    started = saved_at - progress.seconds
-    with tqdm(total=total, initial=progress.step, unit="step", disable=None) as bar:
-        for epoch in range(len(progress.history), config.epochs):
-            for indices in plan(epoch)[progress.step % per_epoch :]:
-                batch = task.batch(indices, _rng(config.seed, 1, progress.step))
-                state = step(state, batch, dropout_key, progress.step)
-                progress.step += 1
-                bar.update()
-                done = progress.step - epoch * per_epoch
-                if done % _CHECK_STEPS and done < per_epoch:
-                    continue
-                loss = _finite(float(state.loss_sum) / done, progress.step, workdir)
-                bar.set_postfix(epoch=epoch + 1, loss=f"{loss:.3f}", refresh=False)
+    def finish(self) -> None:
+        profiling.trace_once(self._rehearse)
+        progress, saved_at = self._progress, time.monotonic()
+        started = saved_at - progress.seconds
+        with (
+            tqdm(total=self._total, initial=progress.step, unit="step", disable=None) as bar,
+            Curves(self._workdir, progress.step) as curves,
+        ):
+            for loss in self._stretches():
                 progress.seconds = time.monotonic() - started
-                if done == per_epoch:
-                    _finish_epoch(task, state.params, loss, progress, workdir)
-                    state = state._replace(loss_sum=jnp.zeros(()))
-                if done == per_epoch or time.monotonic() - saved_at >= config.save_seconds:
-                    _save_state(workdir, state, progress)
+                curves.add("train", {"loss": loss}, progress.step)
+                bar.set_postfix(epoch=len(progress.history) + 1, loss=f"{loss:.3f}", refresh=False)
+                bar.update(progress.step - bar.n)
+                if ends_epoch := progress.step % self._per_epoch == 0:
+                    curves.add("dev", self._finish_epoch(), progress.step)
+                is_due = ends_epoch or time.monotonic() - saved_at >= self._config.save_seconds
+                if is_due and parallel.is_leader():
+                    with profiling.stage("saving"):
+                        save_state(self._workdir, self._state, progress)
                     saved_at = time.monotonic()
+
+    def _stretches(self) -> Iterator[float]:
+        """Takes the remaining steps. Every few, and at an epoch's end, it gives their mean loss."""
+        progress = self._progress
+        for epoch in range(len(progress.history), self._config.epochs):
+            for stretch in chunked(self._plan(epoch)[progress.step % self._per_epoch :], _STRETCH):
+                before = float(self._state.loss_sum)
+                for indices in stretch:
+                    self._state = self._take_step(self._state, indices, progress.step)
+                    progress.step += 1
+                loss = (float(self._state.loss_sum) - before) / len(stretch)
+                yield _finite(loss, progress.step, self._workdir)
+
+    def _plan(self, epoch: int) -> list[list[int]]:
+        config = self._config
+        return bucketed(self._task.buckets, config.batch_size, _rng(config.seed, 0, epoch))
+
+    def _take_step(self, state: State, indices: list[int], number: int) -> State:
+        with profiling.stage("batches"):
+            batch = self._task.batch(indices, _rng(self._config.seed, 1, number))
+        return self._step(state, self._layout.sharded(batch), self._key, number)
+
+    def _rehearse(self) -> State:
+        """The first steps, on a copy of the state."""
+        state = self._layout.replicated(self._state)
+        for number, indices in enumerate(self._plan(0)[:_TRACED_STEPS]):
+            with jax.profiler.StepTraceAnnotation("train", step_num=number):
+                state = self._take_step(state, indices, number)
+        return state
+
+    def _finish_epoch(self) -> dict[str, float]:
+        task, progress, params = self._task, self._progress, parallel.local(self._state.params)
+        with profiling.stage("scoring dev"):
+            scores = parallel.leaders_value(task.evaluate(params) if parallel.is_leader() else None)
+        epoch, loss = len(progress.history) + 1, float(self._state.loss_sum) / self._per_epoch
+        row = {"epoch": epoch, "step": progress.step, "seconds": round(progress.seconds)}
+        progress.history.append(row | {"loss": loss} | {f"dev_{k}": v for k, v in scores.items()})
+        self._state = self._state._replace(loss_sum=self._layout.replicated(np.float32(0)))
+        if parallel.is_leader():
+            with profiling.stage("saving"):
+                save_epoch(self._workdir, progress, lambda: task.checkpoint(params, scores))
+        logger.info("Epoch %d: loss %.3f, dev F1 %.1f.", epoch, loss, 100 * scores["f1"])
+        return scores
 
 
 def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformation:
@@ -152,7 +209,8 @@ def train_step(
     loss, gradients = jax.value_and_grad(loss_of)(
         state.params, batch, jax.random.fold_in(key, step)
     )
-    updates, optimiser_state = optimiser.update(gradients, state.optimiser, state.params)
+    with jax.named_scope("optimiser"):
+        updates, optimiser_state = optimiser.update(gradients, state.optimiser, state.params)
     loss = jnp.where(jnp.isfinite(optax.tree.norm(gradients)), loss, jnp.nan)
     return State(optax.apply_updates(state.params, updates), optimiser_state, state.loss_sum + loss)
 
@@ -170,35 +228,3 @@ def _finite(loss: float, step: int, workdir: Path) -> float:
             "Start again in a new --workdir with a lower learning_rate."
         )
     return loss
-
-
-def _finish_epoch(
-    task: Task, params: Params, loss: float, progress: Progress, workdir: Path
-) -> None:
-    """Scores the epoch. This comes before the state is saved, so a kill only repeats it."""
-    scores = task.evaluate(params)
-    folder = checkpoint.step_folder(workdir / checkpoint.BEST, progress.step)
-    is_best = all(scores["f1"] >= row["dev_f1"] for row in progress.history)
-    if is_best and not folder.exists():
-        with files.replacing_folder(folder) as scratch:
-            checkpoint.save_checkpoint(scratch, task.checkpoint(params, scores))
-    checkpoint.keep_newest(folder.parent)
-    epoch = len(progress.history) + 1
-    progress.history.append(
-        {"epoch": epoch, "step": progress.step, "seconds": round(progress.seconds), "loss": loss}
-        | {f"dev_{name}": value for name, value in scores.items()}
-    )
-    files.write_records(workdir / METRICS, progress.history)
-    logger.info("Epoch %d: loss %.3f, dev F1 %.1f.", epoch, loss, 100 * scores["f1"])
-
-
-def _save_state(workdir: Path, state: State, progress: Progress) -> None:
-    with files.replacing_folder(checkpoint.step_folder(workdir / STATE, progress.step)) as scratch:
-        checkpoint.save_arrays(scratch / "arrays", state)
-        files.write_json(scratch / "progress.json", dataclasses.asdict(progress))
-    checkpoint.keep_newest(workdir / STATE)
-
-
-def _read_progress(workdir: Path) -> Progress:
-    saved = checkpoint.newest(workdir / STATE)
-    return Progress(**files.read_json(saved / "progress.json")) if saved else Progress()

@@ -5,6 +5,7 @@ import functools
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -13,6 +14,7 @@ from factlink_core import files
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
 from factlink_core.text import fold
+from factlink_core.vocabulary import Vocabulary
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,3 +80,16 @@ def train_skipgram(sentences: Sequence[Sequence[str]], width: int, seed: int) ->
         hashfxn=lambda word: zlib.crc32(word.encode()),
     )
     return Vectors(list(trained.wv.index_to_key), trained.wv.vectors)
+
+
+def with_vectors(table: Any, path: Path, vocabulary: Vocabulary) -> np.ndarray:
+    """The embeddings, where each whole word's first numbers are its vector's, on their scale."""
+    table, vectors = np.array(table), read_vectors(path)
+    width = min(table.shape[1], vectors.table.shape[1])
+    scaled = (vectors.table - vectors.table.mean(axis=0))[:, :width]
+    scaled *= 1.5 * table.std() / max(scaled.std(), 1e-6)
+    for word, vector in zip(vectors.words, scaled, strict=True):
+        if (id_ := vocabulary.id_of(word)) is not None:
+            table[id_] *= 0.3
+            table[id_, :width] = vector
+    return table

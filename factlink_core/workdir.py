@@ -13,7 +13,8 @@ from factlink_core import checkpoint, files
 from factlink_core.config import TrainConfig, differences
 from factlink_core.errors import FactlinkError
 
-RUN, METRICS, STATE, _LOCK = "run.json", "metrics.jsonl", "state", "run.lock"
+RUN, METRICS, STATE, CURVES, _LOCK = "run.json", "metrics.jsonl", "state", "curves", "run.lock"
+_PATHS = "start_from", "teacher", "vectors", "pretrained"
 
 
 @contextlib.contextmanager
@@ -56,6 +57,12 @@ def recorded_data(path: Path) -> Path | None:
         case {"config": dict(), "inputs": dict(), "data": str(data)}:
             return Path(data)
     return None
+
+
+def recorded_run(workdir: Path) -> list[Any]:
+    """The config and the digests of the data. Where a host keeps its files is no part of it."""
+    run = files.read_json(workdir / RUN)
+    return [{k: v for k, v in run["config"].items() if k not in _PATHS}, run["inputs"]]
 
 
 def _is_unused(workdir: Path) -> bool:

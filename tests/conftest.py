@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import string
+import tempfile
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +17,11 @@ from tokenizers import BertWordPieceTokenizer
 # Tiny models spend their time compiling, not running.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
+os.environ["FACTLINK_CACHE"] = (_CACHE := tempfile.TemporaryDirectory(prefix="factlink-")).name
+os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{_CACHE.name}/compiled"
+os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
+import factlink
 from bed_jax.config import BedConfig
 from bed_jax.training import train_bed
 from capsnet_jax.config import CapsNetConfig
@@ -131,6 +136,11 @@ def capsnet_run(tmp_path_factory, toy_data, capsnet):
     workdir = tmp_path_factory.mktemp("capsnet_run")
     train_capsnet(capsnet, toy_data, workdir)
     return workdir
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return factlink.load()
 
 
 @pytest.fixture

@@ -12,53 +12,72 @@ from jaxtyping import Array, Float
 
 from bed_jax.batches import Sentence, Sentences
 from bed_jax.bi_encoder import Memory
-from bed_jax.inference import EntityVectors, Found
+from bed_jax.candidates import NewEntity
+from bed_jax.deciding import Found
+from bed_jax.inference import EntityVectors, full_batch, stand_ins
 from bed_jax.pairs.examples import may_pair
 from bed_jax.pairs.model import PairScorer
 from bed_jax.pairs.relations import pad_relations
 from bed_jax.trained import TrainedBed
-from factlink_core.batching import round_up
+from factlink_core import profiling
+from factlink_core.batching import chunked, round_up
 from factlink_core.entries import Entry
 
 LOWEST_SCORE = 0.02
 """No triple below this comes out. Without a floor, each pair would have every relation."""
-_SLOTS = (8,)
-_PAIRS_AT_ONCE = 2048
+_SLOTS, _LENGTHS = (4, 8, 16, 32), (40, 64)
 
 
 class PairDecider:
     def __init__(self, trained: TrainedBed, relations: Sequence[Entry]) -> None:
-        model = trained.model
+        model, self._config = trained.model, trained.config
         self.params = jax.device_put(trained.params)
-        self.vectors = EntityVectors(trained, self.params)
-        self._link = jax.jit(functools.partial(_link, model))
-        self._relate = jax.jit(functools.partial(_relate, model))
-        self._encode_relations = jax.jit(
-            functools.partial(model.apply, method=PairScorer.encode_relations)
+        self._vectors = EntityVectors(trained, self.params)
+        self._link = profiling.jit("link", functools.partial(_link, model))
+        self._relate = profiling.jit("relate", functools.partial(_relate, model))
+        self._encode_relations = profiling.jit(
+            "relation_encoder", functools.partial(model.apply, method=PairScorer.encode_relations)
         )
         read = list(map(trained.as_read, relations))
         self._relations = pad_relations(read, list(trained.relations), trained.vocabulary)
 
     def use(self, params: Any) -> None:
         self.params = params
-        self.vectors.use(params)
+        self._vectors.use(params)
         self.__dict__.pop("_h_r", None)
+
+    def warm_up(self) -> None:
+        for sentences in stand_ins(self._config):
+            batch, memory, _ = self.link(sentences)
+            for width in _SLOTS:
+                list(self.relate(batch, memory, [[0] * width]))
 
     @functools.cached_property
     def _h_r(self) -> Float[Array, "relation feature"]:
         relations, texts = self._relations
-        return self._encode_relations({"params": self.params}, self.vectors(texts), relations)
+        return self._encode_relations({"params": self.params}, self._vectors(texts), relations)
 
-    def __call__(self, sentences: Sequence[Sentence], min_score: float) -> list[list[Found]]:
+    def __call__(
+        self, sentences: Sequence[Sentence], min_score: float, new_entities: bool
+    ) -> list[list[Found]]:
         min_score = max(min_score, LOWEST_SCORE)
         batch, memory, links = self.link(sentences)
         # A triple's score is at most that of each link, so nothing above `min_score` is lost.
-        slots = [np.flatnonzero(row >= min_score).tolist() for row in links[: len(sentences)]]
+        slots = [
+            [
+                row
+                for row in np.flatnonzero(own >= min_score).tolist()
+                if new_entities or not isinstance(sentence.candidates.entities[row], NewEntity)
+            ]
+            for sentence, own in zip(sentences, links, strict=False)
+        ]
         found: list[list[Found]] = [[] for _ in sentences]
         for row, relations in self.relate(batch, memory, slots):
             rows, linked = slots[row], links[row, slots[row]]
-            both = np.outer(linked, linked) * may_pair(sentences[row].candidates, rows)
-            scores = both[..., None] * relations
+            scores = (linked[:, None] * linked)[..., None] * relations
+            if scores.max() < min_score:
+                continue
+            scores *= may_pair(sentences[row].candidates, rows)[..., None]
             found[row] = [
                 Found(rows[head], relation, rows[tail], float(scores[head, tail, relation]))
                 for head, tail, relation in np.argwhere(scores >= min_score).tolist()
@@ -69,7 +88,7 @@ class PairDecider:
         self, sentences: Sequence[Sentence]
     ) -> tuple[Sentences, Memory, Float[np.ndarray, "batch candidate"]]:
         """The padded batch, its memory, and the probability of each candidate."""
-        batch, h_e = self.vectors.batch(sentences)
+        batch, h_e = self._vectors.batch(sentences)
         memory, links = jax.device_get(self._link(self.params, batch, h_e))
         return batch, memory, links
 
@@ -81,16 +100,17 @@ class PairDecider:
         for row, own in enumerate(slots):
             if len(own) > 1:
                 groups[round_up(len(own), _SLOTS)].append(row)
+        time = round_up(batch.tokens.shape[1], _LENGTHS)
         for width, members in groups.items():
-            size = max(1, min(len(batch.tokens), _PAIRS_AT_ONCE // width**2))
-            for first in range(0, len(members), size):
-                rows = members[first : first + size]
-                padded = np.resize(rows, size)
-                chosen = np.array([np.resize(slots[row], width) for row in padded], np.int32)
-                part = Memory(*(array[padded] for array in memory))
-                related = np.asarray(
-                    self._relate(self.params, part, batch.tokens[padded], chosen, self._h_r)
+            size = max(1, 8 * full_batch() // width**2)
+            for rows in chunked(members, size):
+                padded = np.array(_repeated(rows, size))
+                chosen = np.array([_repeated(slots[row], width) for row in padded])
+                by_token = (
+                    _longer(a[padded], time) for a in (memory.h_s, memory.mask, batch.tokens)
                 )
+                by_slot = (a[padded[:, None], chosen] for a in (memory.h_e, memory.mentions))
+                related = np.asarray(self._relate(self.params, *by_slot, *by_token, self._h_r))
                 for row, relations in zip(rows, related, strict=False):
                     yield row, relations[: len(slots[row]), : len(slots[row])]
 
@@ -103,3 +123,13 @@ def _link(model: PairScorer, params: Any, batch: Sentences, h_e: Array) -> tuple
 
 def _relate(model: PairScorer, params: Any, *inputs: Any) -> Array:
     return jax.nn.sigmoid(model.bind({"params": params}).relate(*inputs))
+
+
+def _repeated(values: list[int], size: int) -> list[int]:
+    return values + values[:1] * (size - len(values))
+
+
+def _longer(array: Any, time: int) -> np.ndarray:
+    longer = np.zeros((len(array), time, *array.shape[2:]), array.dtype)
+    longer[:, : array.shape[1]] = array
+    return longer

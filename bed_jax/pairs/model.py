@@ -56,7 +56,10 @@ class PairScorer(BiEncoder):
         texts = self.encode_entities(packed, sentences.entity.size + len(relations.text))
         memory = self.encode(sentences, texts[sentences.entity], training)
         h_r = self.encode_relations(texts[relations.text], relations)
-        return self.link(memory, log_weight), self.relate(memory, sentences.tokens, slots, h_r)
+        h_e = pick(memory.h_e, slots)
+        mentions = jnp.take_along_axis(memory.mentions, slots[..., None], axis=1)
+        logits = self.relate(h_e, mentions, memory.h_s, memory.mask, sentences.tokens, h_r)
+        return self.link(memory, log_weight), logits
 
     def encode_relations(
         self, texts: Float[Array, "relation entity"], relations: Relations
@@ -77,15 +80,15 @@ class PairScorer(BiEncoder):
 
     def relate(
         self,
-        memory: Memory,
+        h_e: Float[Array, "batch slot width"],
+        mentions: Int[Array, "batch slot 2"],
+        h_s: Float[Array, "batch time width"],
+        mask: Bool[Array, "batch time"],
         tokens: Int[Array, "batch time 2"],
-        slots: Int[Array, "batch slot"],
         h_r: Float[Array, "relation feature"],
     ) -> Float[Array, "batch slot slot relation"]:
         """The logits of a pair depend on no other slot."""
-        mentions = jnp.take_along_axis(memory.mentions, slots[..., None], axis=1)
-        words = _unit(self.embed(tokens))
-        pairs = self.pair_encoder(pick(memory.h_e, slots), mentions, memory.h_s, words, memory.mask)
+        pairs = self.pair_encoder(h_e, mentions, h_s, _unit(self.embed(tokens)), mask)
         return _flat(lambda rows: rows @ h_r.T, pairs) + _PRIOR_LOGIT
 
 

@@ -12,9 +12,9 @@ from capsnet_jax.datasets import require_split
 from capsnet_jax.evaluation import report
 from capsnet_jax.readers import read_pairs
 from factlink import resources
-from factlink.commands.extract import load_extractor
+from factlink.arguments import model_options
 from factlink.corpora import data_path
-from factlink.writers import print_report
+from factlink.reports import print_report
 from factlink_core.checkpoint import read_manifest
 from factlink_core.corpus import read_corpus, require_known
 from factlink_core.data_folder import find_part, require_part
@@ -30,19 +30,21 @@ def run(args: argparse.Namespace) -> None:
     if read_manifest(checkpoint)[1].get("model") == "capsnet":
         scores = _capsnet(args, own_data)
     else:
-        scores = _bed(args, own_data)
+        scores = _bed(args, checkpoint, own_data)
     print_report(scores, as_json=args.json)
 
 
-def _bed(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
+def _bed(args: argparse.Namespace, checkpoint: Path, own_data: Path | None) -> dict[str, Any]:
     """The KB and the training split are the run's own or else those beside the test split."""
     data = data_path(args.data or own_data, "bed")
     test = require_part(data, "test") if data.is_dir() else data
     gold = read_corpus(test)
     kb = test.parent if find_part(test.parent, "entities") else None
     if own_data and not (kb and args.data and data.is_dir()):
-        kb = Path(args.checkpoint, KB)
-    extractor = load_extractor(args, args.kb or kb)
+        kb = checkpoint / KB
+    options = model_options(args)
+    options["kb"] = args.kb or kb
+    extractor = factlink.load(**options)
     predictor = extractor.predictor
     relations = predictor.kb.relations and predictor.kb.relations | predictor.trained.relations
     require_known(gold, predictor.kb, relations)
@@ -52,7 +54,8 @@ def _bed(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:
     if train:
         logger.info("Seen facts: those of %s", train)
     min_score = extractor.threshold if args.min_score is None else args.min_score
-    return evaluate(predictor, gold, read_corpus(train) if train else None, min_score)
+    seen = read_corpus(train) if train else None
+    return evaluate(predictor, gold, seen, min_score, new_entities=args.new_entities)
 
 
 def _capsnet(args: argparse.Namespace, own_data: Path | None) -> dict[str, Any]:

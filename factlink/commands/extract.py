@@ -2,34 +2,36 @@
 
 import argparse
 import contextlib
-import dataclasses
 import functools
 import logging
+import os
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from factlink import inputs, resources, resuming, writers
-from factlink.exports import formats, neo4j
+import factlink
+from factlink import inputs, progress, resources, resuming, writers
+from factlink.arguments import model_options
+from factlink.exports import formats, neo4j, spreadsheet
 from factlink.extractor import Extractor
+from factlink.parts import Extract, in_parts
+from factlink.ray_extraction import extract_on_ray
+from factlink.selection import Selection
+from factlink_core import profiling
 from factlink_core.checkpoint import read_manifest
-from factlink_core.corpus import Document, Fact, Triple
-from factlink_core.entries import Entry
+from factlink_core.corpus import Fact
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import KnowledgeBase
 from factlink_core.known_facts import read_facts
 
 logger = logging.getLogger(__name__)
 
-
-def load_extractor(args: argparse.Namespace, kb: resources.Location) -> Extractor:
-    return Extractor(args.checkpoint, kb, args.new_entities, args.new_relations, args.verifier)
+_MOST_WORKERS = 4
+"""More would wait for the model."""
 
 
 def run(args: argparse.Namespace) -> None:
     paths = inputs.list_files(args.paths, args.text)
-    totals: Counter[str] = Counter()
+    if args.ray and args.profile:
+        raise FactlinkError("--profile measures this process, where --ray runs no model. Give one.")
     with contextlib.ExitStack() as stack:
         journal = None
         if args.output and writers.is_replaced(args.output):
@@ -41,44 +43,52 @@ def run(args: argparse.Namespace) -> None:
         else:
             sources = [*paths, *(Path(given) for given in (args.kb, args.known) if given)]
             stream = stack.enter_context(writers.open_output(args.output, sources))
-        extractor = load_extractor(args, args.kb)
-        is_wanted = _selection(args, extractor)
+        with profiling.stage("loading"):
+            extractor = factlink.load(**model_options(args))
+        only = (id_ for listed in args.only for id_ in listed.split(","))
+        known = _known(args, extractor) if args.known else set()
+        selection, kb = Selection(extractor.relations, only, known), extractor.kb
 
         is_shown = bool(args.output) or not sys.stdout.isatty()
-        bar = stack.enter_context(inputs.progress_bar(paths, shown=is_shown))
+        bar = stack.enter_context(progress.progress_bar(paths, shown=is_shown))
         documents = inputs.read_documents(paths, args.text, bar)
-        extract = functools.partial(extractor.extract, min_score=args.min_score, on_read=bar.tick)
+        extract = _extraction(args, extractor, bar)
         if journal:
-            found = resuming.resumed(extract, documents, journal, _job(args))
-        else:
-            found = extract(documents)
-        found = _selected(found, is_wanted, totals)
+            extract = functools.partial(resuming.resumed, extract, journal=journal, job=_job(args))
+        results = in_parts(extract, profiling.timed("reading", documents), kb.stands_across)
+        found = map(selection, profiling.timed("triples", results))
 
+        stack.enter_context(profiling.stage("writing"))
         if args.format == "neo4j":
             facts = formats.as_statements(found, merge=args.merge)
-            neo4j.write_neo4j(facts, args.output, extractor.predictor.kb)
+            neo4j.write_neo4j(facts, args.output, kb)
         else:
             format_ = args.format or formats.default_format(args.output, stream)
             if format_ == "csv" and journal:
-                stream.write("\ufeff")  # Without it, Excel does not read the file as UTF-8.
-            formats.write(found, stream, format_, merge=args.merge, base=args.base_iri)
+                stream.write(spreadsheet.BYTE_ORDER_MARK)
+            formats.write(found, stream, format_, kb, merge=args.merge, base=args.base_iri)
+    totals = selection.totals
     left_out = f" Left out by --only or --known: {totals['left']}." if totals["left"] else ""
     logger.info("Documents: %d. Facts: %d.%s", totals["documents"], totals["facts"], left_out)
 
 
-def _selection(args: argparse.Namespace, extractor: Extractor) -> Callable[[Triple], bool]:
-    relations = {relation.id: relation for relation in extractor.predictor.relations}
-    only = {id_.strip() for listed in args.only for id_ in listed.split(",") if id_.strip()}
-    if unknown := sorted(only - relations.keys()):
-        raise FactlinkError(
-            f'--only: this model and knowledge base give no relation "{unknown[0]}". '
-            f"Use ids such as {','.join(list(relations)[:3])}."
-        )
-    known = _known(args, extractor.predictor.kb, relations) if args.known else set()
-    return lambda triple: (not only or triple.relation in only) and triple.fact not in known
+def _extraction(
+    args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar
+) -> Extract:
+    if args.ray:
+        return functools.partial(extract_on_ray, model_options(args), args.min_score, bar)
+    workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
+    return functools.partial(
+        extractor.extract, min_score=args.min_score, workers=workers, on_read=bar.tick
+    )
 
 
-def _known(args: argparse.Namespace, kb: KnowledgeBase, relations: dict[str, Entry]) -> set[Fact]:
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _known(args: argparse.Namespace, extractor: Extractor) -> set[Fact]:
+    kb, relations = extractor.kb, {r.id: r for r in extractor.predictor.relations}
     read = read_facts(args.known, kb, relations, args.base_iri)
     known = {fact for _, fact in read if fact[1] in relations}
     usable = {f for f in known if all(id_.startswith("new:") or id_ in kb for id_ in f[::2])}
@@ -89,18 +99,9 @@ def _known(args: argparse.Namespace, kb: KnowledgeBase, relations: dict[str, Ent
     return usable
 
 
-def _selected(
-    documents: Iterable[Document], is_wanted: Callable[[Triple], bool], totals: Counter[str]
-) -> Iterator[Document]:
-    for document in documents:
-        kept = tuple(filter(is_wanted, document.triples))
-        totals.update(documents=1, facts=len(kept), left=len(document.triples) - len(kept))
-        yield dataclasses.replace(document, triples=kept)
-
-
 def _job(args: argparse.Namespace) -> str:
     """What a text's triples depend on."""
-    models = [resources.find_checkpoint(args.checkpoint), *map(Path, filter(None, [args.verifier]))]
+    models = map(resources.find_checkpoint, [args.checkpoint, *filter(None, [args.verifier])])
     paths = [*(read_manifest(model)[0] for model in models), Path(args.kb or resources.SAMPLE)]
     return repr(
         (resuming.fingerprint(paths), args.min_score, args.new_entities, args.new_relations)

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from factlink import inputs, resources
+from factlink import inputs, progress, resources
 from factlink.labelling import SPLITS, label_sentences, write_data_folder
 from factlink_core import files
 from factlink_core.corpus import Fact
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     kb = open_kb(resources.kb_path(args.kb))
     relations = kb.relations or resources.bundled_relations()
     facts = _usable_facts(args, kb)
-    with files.replacing_folder(args.output) as folder, inputs.progress_bar(paths) as bar:
+    with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
         sentences = label_sentences(inputs.read_documents(paths, [], bar), kb, facts)
         counts, found = write_data_folder(folder, sentences, kb, relations)
     logger.info("The text names %d of %d known facts.", len(found), len(facts))

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from capsnet_jax.semeval import score_answers
-from factlink.writers import print_report
+from factlink.reports import print_report
 from factlink_core import files
 from factlink_core.corpus import Document, Fact, read_corpus
 from factlink_core.errors import FactlinkError

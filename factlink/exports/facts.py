@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from factlink_core.corpus import Document, Span
+from factlink_core.errors import FactlinkError
 from factlink_core.sentences import split_sentences
 
 _CONTEXT = 300
@@ -63,7 +64,11 @@ def statements(documents: Iterable[Document]) -> Iterator[Statement]:
         text = document.text
         edges = [start for start, _ in split_sentences(document.readable)] + [len(text)]
         for t in document.triples:
-            assert t.head_span and t.tail_span and t.score is not None
+            if not t.head_span or not t.tail_span or t.score is None:
+                raise FactlinkError(
+                    f"document {document.id}: a triple lacks its spans or its score. "
+                    "Give documents that come from extract."
+                )
             first, last = min(t.head_span + t.tail_span), max(t.head_span + t.tail_span)
             start = max(edges[bisect.bisect_right(edges, first) - 1], first - _CONTEXT)
             end = min(edges[bisect.bisect_left(edges, last)], last + _CONTEXT)

@@ -12,6 +12,7 @@ from factlink.exports.table import write_table
 from factlink.writers import write_jsonl
 from factlink_core import files
 from factlink_core.corpus import Document
+from factlink_core.kb import KnowledgeBase
 
 _BY_SUFFIX = {".csv": "csv", ".nt": "nt", ".ttl": "ttl", ".html": "html", ".htm": "html"}
 
@@ -26,7 +27,13 @@ def as_statements(documents: Iterable[Document], *, merge: bool) -> Iterable[Sta
 
 
 def write(
-    documents: Iterable[Document], stream: TextIO, format_: str, *, merge: bool, base: str
+    documents: Iterable[Document],
+    stream: TextIO,
+    format_: str,
+    kb: KnowledgeBase,
+    *,
+    merge: bool,
+    base: str,
 ) -> None:
     """Any format that is one stream."""
     facts = as_statements(documents, merge=merge)
@@ -38,8 +45,8 @@ def write(
         case "csv":
             write_csv(facts, stream, merged=merge)
         case "html" if merge:
-            page.write_statements(facts, stream)
+            page.write_statements(facts, stream, kb)
         case "html":
-            page.write_documents(documents, stream)
+            page.write_documents(documents, stream, kb)
         case _:
             write_rdf(facts, stream, format_, base)

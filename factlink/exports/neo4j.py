@@ -39,7 +39,7 @@ def write_neo4j(statements: Iterable[Statement], output: Path, kb: KnowledgeBase
             for id_, name in statement.entities.items():
                 if id_ not in written:
                     written.add(id_)
-                    description = kb[id_].description if id_ in kb else ""
+                    description = kb.description_of(id_)
                     nodes.writerow([_id(id_), _line(name), _line(description), "Entity"])
             kind = re.sub(r"\W+", "_", statement.relation_name).strip("_").upper() or "RELATED"
             evidence = json.dumps([dataclasses.asdict(e) for e in statement.evidence])

@@ -17,7 +17,7 @@ def test_capitalised_runs_are_found_alone_and_joined():
 
 def test_without_stanza_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
-    with pytest.raises(FactlinkError, match=r'pip install "\.\[stanza\]"'):
+    with pytest.raises(FactlinkError, match=r'pip install -e "\.\[stanza\]"'):
         make_finder("stanza")
 
 

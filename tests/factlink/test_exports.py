@@ -3,10 +3,12 @@ import io
 import json
 import re
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pytest
 from pyoxigraph import RdfFormat, Store
 
+from factlink import writers
 from factlink.exports import formats, neo4j
 from factlink_core.corpus import Document, Triple
 from factlink_core.errors import FactlinkError
@@ -21,11 +23,12 @@ DOCUMENTS = [
     Document(NASTY, NASTY, (OWN,)),
     Document(4, "Again: Curie was born in Warsaw.", (BORN,)),
 ]
+KB = SimpleNamespace(description_of=lambda _: NASTY)
 
 
 def written(format_, merge=False):
     stream = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    formats.write(iter(DOCUMENTS), stream, format_, merge=merge, base="http://my.org/")
+    formats.write(iter(DOCUMENTS), stream, format_, KB, merge=merge, base="http://my.org/")
     stream.flush()
     return stream.buffer.getvalue().decode()
 
@@ -113,6 +116,15 @@ def test_the_page_shows_markup_as_text_and_loads_nothing(merge):
     parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     parser.handle_data = text.append
     parser.feed(written("html", merge))
-    assert not {"script", "b", "src", "href"}.intersection(tags)
+    assert not {"script", "src"}.intersection(tags)
+    assert tags.count("b") == (
+        4 if merge else 6
+    )  # The names of the entities, and nothing from an id.
     assert NASTY in "".join(text) and "Curie was born in Warsaw." in "".join(text)
     assert tags.count("mark") == (0 if merge else 6)
+
+
+def test_a_long_document_is_written_in_pieces_to_the_same_line(monkeypatch):
+    whole = written("jsonl")
+    monkeypatch.setattr(writers, "_PIECE", 3)
+    assert written("jsonl") == whole

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import factlink
 from factlink.resources import MODEL, SAMPLE
+from factlink_core import profiling
 from factlink_core.kb_build import build_kb
 
 CURIE = "Marie Curie was born in Warsaw."
@@ -13,11 +14,6 @@ BORN = ("Q7186", "P19", "Q270")
 SENTENCES = [
     line.strip() + "." for line in (SAMPLE / "demo.txt").read_text("utf-8").split(".")[:-1]
 ]
-
-
-@pytest.fixture(scope="module")
-def bundled():
-    return factlink.load()
 
 
 def mentions(document):
@@ -128,3 +124,14 @@ def test_an_untrained_relation_is_read_from_its_text_only_when_asked(jsonl, tmp_
     assert not next(factlink.load(kb=kb).extract(CURIE)).triples
     found = next(factlink.load(kb=kb, new_relations=True).extract(CURIE, 0.05))
     assert max(found.triples, key=lambda triple: triple.score).fact == ("Q7186", "own", "Q270")
+
+
+@pytest.mark.slow
+def test_nothing_compiles_after_the_warm_up(tmp_path):
+    extractor = factlink.load()
+    extractor.warm_up()
+    texts = [*SENTENCES * 20, *(f"{CURIE[:-1]} and " * n for n in (1, 4, 7, 12, 20))]
+    profile = profiling.Profile(tmp_path, has_trace=True)
+    with profiling.profiled(profile):
+        assert any(document.triples for document in extractor.extract(texts, 0.3))
+    assert profile.compilations == 0

@@ -1,7 +1,10 @@
+import pytest
+
 import factlink
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink.verifier import Verifier
+from factlink_core import profiling
 from factlink_core.corpus import Document, Triple
 from factlink_core.text import split_passages
 
@@ -29,3 +32,12 @@ def test_only_the_triples_that_it_agrees_with_come_out(pairs_run, toy_kb):
 def test_load_takes_one(pairs_run, capsnet_run, toy_data):
     (document,) = factlink.load(pairs_run, toy_data, verifier=capsnet_run).extract(TEXT, 0.5)
     assert document.facts == {("p0", "born", "t0"), ("p0", "died", "t4")}
+
+
+@pytest.mark.slow
+def test_it_compiles_nothing_after_its_warm_up(capsnet_run, tmp_path):
+    verify, (_, passage) = Verifier(capsnet_run, {"born"}), split_passages(TEXT)
+    verify.warm_up()
+    with profiling.profiled(profile := profiling.Profile(tmp_path, has_trace=True)):
+        assert verify([(passage, Triple("p0", "born", "t0", (11, 19), (32, 37)))] * 9) == [True] * 9
+    assert profile.compilations == 0

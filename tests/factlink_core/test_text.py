@@ -94,3 +94,10 @@ def test_joined_sentences_stay_within_a_paragraph_and_a_window():
     passages = list(split_passages(text, join=True))
     assert [len(passage.words) for passage in passages] == [6, 125, 25]
     assert [word for passage in passages for word in passage.words] == split_words(text)
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_ascii_takes_a_short_cut_to_the_same_words(text):
+    unseen = " \u200b"
+    assert split_words(text) == split_words(text + unseen)
+    assert name_key(text) == name_key(text + unseen)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from factlink_core import files
+from factlink_core import files, profiling
 from factlink_core.checkpoint import load_checkpoint
 from factlink_core.errors import FactlinkError
 from factlink_core.workdir import claim
@@ -97,3 +97,18 @@ def test_a_workdir_in_use_or_with_other_files_is_refused(tmp_path):
         line.run(tmp_path / "run")
     with pytest.raises(FactlinkError, match="other files"):
         line.run(tmp_path)
+
+
+def test_profiling_changes_no_weight(tmp_path, whole_run):
+    with profiling.profiled(profile := profiling.Profile(tmp_path / "trace")):
+        line.run(tmp_path / "run")
+    assert outcome(tmp_path / "run") == outcome(whole_run)
+    assert profile.has_trace and [kernel.calls for kernel in profile.kernels] == [90]
+
+
+@pytest.mark.slow
+def test_tensorboard_reads_the_curves(whole_run):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    read, rows = events.EventAccumulator(str(whole_run / "curves")).Reload(), outcome(whole_run)[1]
+    assert [point.step for point in read.Scalars("train/loss")] == [20, 30, 50, 60, 80, 90]
+    assert [p.value for p in read.Scalars("dev/f1")] == pytest.approx([r["dev_f1"] for r in rows])

@@ -38,7 +38,7 @@ def test_a_link_is_a_softmax_over_overlapping_mentions_and_none(predictor, range
 
 def test_a_pairs_scores_depend_on_no_other_slot_and_on_no_padding(predictor):
     short, long = (
-        next(predictor.read(Document(0, text))).sentence for text in (TEXT, "so " * 40 + TEXT)
+        next(predictor.read([Document(0, text)])).sentence for text in (TEXT, "so " * 40 + TEXT)
     )
     decider, every = predictor.decider, list(range(len(short.candidates.entities)))
     ((_, alone),) = decider.relate(*decider.link([short])[:2], [[2, 0]])

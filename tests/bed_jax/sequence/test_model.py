@@ -29,7 +29,7 @@ def predictor(bed_run, toy_kb):
 
 
 def inputs(predictor, shape, rows=4):
-    (reading,) = predictor.read(Document(0, TEXT))
+    reading, _ = predictor.read([Document(0, TEXT)])
     sentences, texts = pad_sentences([reading.sentence], shape)
     return sentences, pad_rows(EntityPacker(predictor.trained.vocabulary, 8)(texts), [rows])
 

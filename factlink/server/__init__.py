@@ -1,0 +1,1 @@
+"""`factlink serve`: extraction over HTTP, and a page to try it on."""

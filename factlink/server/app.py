@@ -1,0 +1,158 @@
+"""The routes."""
+
+import asyncio
+import contextlib
+import importlib.metadata
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from factlink.extractor import Extractor
+from factlink.selection import Selection
+from factlink.server import answers, schemas
+from factlink.server.batcher import Batcher
+from factlink.server.guard import Guard, Rules
+from factlink_core import drawing, iris
+from factlink_core.corpus import Document
+from factlink_core.errors import FactlinkError
+from factlink_core.kb import DamagedKnowledgeBaseError
+
+_FOLDER = Path(__file__).parent
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_REFUSALS: dict[int | str, Any] = {
+    status: {"model": schemas.Refusal, "description": description}
+    for status, description in {
+        400: "A foreign Host header, or a body that cannot be read",
+        401: "The token is missing or wrong",
+        413: "The body is too large",
+        422: "A value is not valid",
+        429: "The queue is full",
+    }.items()
+}
+
+
+def make_app(extractor: Extractor, batcher: Batcher, min_score: float, rules: Rules) -> FastAPI:
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        batcher.start()
+        yield
+        await run_in_threadpool(batcher.stop)
+
+    version = importlib.metadata.version("factlink")
+    app = FastAPIOffline(title="factlink", version=version, lifespan=lifespan, redoc_url=None)
+    app.add_middleware(Guard, rules=rules)
+    app.exception_handler(RequestValidationError)(_invalid)
+    # The guard checks the token. This only describes it.
+    described = [Depends(HTTPBearer(auto_error=False))] if rules.token else []
+    app.include_router(_api(extractor, batcher, min_score), dependencies=described)
+    app.include_router(_page(), include_in_schema=False)
+
+    @app.get("/health", response_model=schemas.Health, responses={503: {"model": schemas.Health}})
+    async def health() -> Response:
+        """503 until the model is compiled. It also gives the server's defaults."""
+        warmed = batcher.warmed
+        status = "starting" if not warmed.done() else "failed" if warmed.exception() else "ok"
+        defaults = {"min_score": min_score, "new_entities": extractor.new_entities}
+        body = {"status": status, **defaults, "needs_token": bool(rules.token)}
+        return JSONResponse(body, 200 if status == "ok" else 503)
+
+    return app
+
+
+def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
+    router, kb = APIRouter(responses=_REFUSALS), extractor.kb
+    files = {media_type: dict[str, Any]() for _, media_type in answers.FILES.values()}
+
+    @router.post(
+        "/extract",
+        response_model=schemas.Documents | schemas.Facts,
+        responses={200: {"content": files}},
+    )
+    async def extract(asked: schemas.Extraction, request: Request) -> Response:
+        """A document for each text, in order. With `merge`, the distinct facts."""
+        documents = [
+            Document(str(number), item) if isinstance(item, str) else Document(item.id, item.text)
+            for number, item in enumerate(asked.texts, 1)
+        ]
+        lowest = min_score if asked.min_score is None else asked.min_score
+        new = extractor.new_entities if asked.new_entities is None else asked.new_entities
+        try:
+            selection = _selection(asked, extractor)
+            found = await _unless_gone(request, batcher.submit(documents, lowest, new_entities=new))
+            return await run_in_threadpool(answers.answer, map(selection, found), asked, kb)
+        except DamagedKnowledgeBaseError:
+            raise
+        except FactlinkError as error:
+            raise HTTPException(422, str(error)) from error
+
+    @router.get("/kb/search", response_model=schemas.Entities, response_model_exclude_none=True)
+    def search(
+        text: Annotated[str, Query(max_length=2000)],
+        limit: Annotated[int, Query(ge=1, le=100)] = 10,
+    ) -> Any:
+        """The entities of that name, then those whose names share words with it."""
+        found = kb.search(text, limit)
+        return {"entities": [entry.to_dict() | {"link": iris.to_link(entry.id)} for entry in found]}
+
+    return router
+
+
+async def _unless_gone(request: Request, job: Future[list[Document]]) -> list[Document]:
+    """A caller that hangs up frees its place, and its job is dropped if it has not begun."""
+    answer = asyncio.wrap_future(job)
+    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+    await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
+    gone.cancel()
+    if answer.cancel():
+        raise HTTPException(408, "The caller has left.")
+    return answer.result()
+
+
+def _selection(asked: schemas.Extraction, extractor: Extractor) -> Selection:
+    predictor, relations = extractor.predictor, list(extractor.relations)
+    if asked.new_relations and (predictor.kb.relations.keys() - relations):
+        raise FactlinkError("new_relations: start the server with --new_relations.")
+    if asked.new_relations is False:
+        relations = [id_ for id_ in relations if id_ in predictor.trained.relations]
+    known = {(fact.head, fact.relation, fact.tail) for fact in asked.known}
+    return Selection(relations, asked.only, known)
+
+
+def _page() -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/")
+    async def page() -> Response:
+        return FileResponse(_FOLDER / "page.html", headers={"Content-Security-Policy": _POLICY})
+
+    @router.get("/page.js")
+    async def script() -> Response:
+        return FileResponse(_FOLDER / "page.js", media_type="text/javascript")
+
+    @router.get("/page.css")
+    async def style() -> Response:
+        own = (_FOLDER / "page.css").read_text("utf-8")
+        return Response(drawing.STYLE + own, media_type="text/css")
+
+    return router
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    """The first fault, by its place. The value is not sent back."""
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"][1:])) or "The body"
+    detail = f"{place}: {first['msg']}. See /docs."
+    if request.method == "POST" and "json" not in request.headers.get("content-type", ""):
+        detail = "Send the body as JSON, with `Content-Type: application/json`."
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)

@@ -1,0 +1,94 @@
+"""The bodies of requests and answers, from which the OpenAPI description is made."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from factlink.exports.facts import Evidence
+from factlink_core import iris
+from factlink_core.corpus import Triple
+
+MOST_TEXTS = 20_000
+
+# With a length to check, pydantic also refuses lone surrogates.
+Text = Annotated[str, Field(max_length=2**31)]
+Format = Literal["json", "jsonl", "csv", "nt", "ttl", "neo4j", "html", "table"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class NamedText(_Strict):
+    id: Text | int
+    text: Text
+
+
+class KnownFact(BaseModel):
+    """Other keys are ignored, so that an earlier answer's triples serve."""
+
+    head: Text
+    relation: Text
+    tail: Text
+
+
+class Extraction(_Strict):
+    texts: list[Text | NamedText] = Field(
+        max_length=MOST_TEXTS, examples=[["Marie Curie was born in Warsaw."]]
+    )
+    min_score: float | None = Field(None, ge=0, le=1, description="Default: the server's.")
+    new_entities: bool | None = Field(None, description="Default: the server's.")
+    new_relations: bool | None = Field(
+        None, description="Default: the server's. True needs a server with --new_relations."
+    )
+    only: list[Text] = Field([], description="The ids of the relations to keep.", examples=[[]])
+    known: list[KnownFact] = Field([], description="Facts to leave out.", examples=[[]])
+    merge: bool = Field(False, description="Each distinct fact once, with all its evidence.")
+    format: Format = Field("json", description="Any other gives that file; neo4j's two as a zip.")
+    base_iri: Annotated[Text, AfterValidator(iris.as_base)] = iris.BASE
+
+
+class Document(BaseModel):
+    id: str | int
+    text: str
+    triples: list[Triple]
+
+
+class Documents(BaseModel):
+    documents: list[Document]
+
+
+class MergedFact(KnownFact):
+    head_name: str
+    relation_name: str
+    tail_name: str
+    score: float
+    evidence: list[Evidence]
+
+
+class Facts(BaseModel):
+    facts: list[MergedFact]
+
+
+class Entity(BaseModel):
+    id: str
+    name: str
+    description: str
+    aliases: list[str]
+    prior: int | None = None
+    link: str | None = None
+
+
+class Entities(BaseModel):
+    entities: list[Entity]
+
+
+class Health(BaseModel):
+    status: Literal["starting", "ok", "failed"]
+    min_score: float
+    new_entities: bool
+    needs_token: bool
+
+
+class Refusal(BaseModel):
+    detail: str

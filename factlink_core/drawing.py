@@ -1,0 +1,77 @@
+"""Facts as HTML with no script, for the exported page, the server's page and notebooks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from factlink_core import iris
+from factlink_core.corpus import Document
+from factlink_core.graph_drawing import draw_graph
+
+STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")
+"""It applies within an element of the class `factlink`."""
+
+Describe = Callable[[str], str]
+"""An entity's description, by its id."""
+
+
+def draw_for_notebook(documents: Iterable[Document], describe: Describe = lambda _: "") -> str:
+    drawn = "".join(part for document in documents for part in draw_document(document, describe))
+    # The second class keeps a notebook from reading "$5 and $6" as a formula.
+    return (
+        f'<style>{STYLE}</style><div class="factlink tex2jax_ignore mathjax_ignore">{drawn}</div>'
+    )
+
+
+def draw_document(document: Document, describe: Describe) -> Iterator[str]:
+    """The text with its mentions marked, above its facts."""
+    yield f'<section>\n<h2>{escape(str(document.id))}</h2>\n<p class="text">'
+    yield from _marked(document)
+    yield "</p>\n"
+    if document.triples:
+        yield from draw_facts(((t, ()) for t in document.triples), describe, with_evidence=False)
+    yield "</section>\n"
+
+
+def draw_facts(
+    rows: Iterable[tuple[Any, Iterable[object]]], describe: Describe, *, with_evidence: bool
+) -> Iterator[str]:
+    """A table, a graph, and the entities. A row is a fact, with a triple's fields, and evidence."""
+    names, edges = dict[str, str](), dict[tuple[str, str], dict[str, None]]()
+    yield '<div class="facts"><table>\n<thead><tr><th>head<th>relation<th>tail<th>score'
+    yield f"{'<th>evidence' * with_evidence}\n<tbody>\n"
+    for fact, evidence in rows:
+        head, relation, tail = parts = [
+            (getattr(fact, key), getattr(fact, f"{key}_name") or getattr(fact, key))
+            for key in ("head", "relation", "tail")
+        ]
+        names.update((head, tail))
+        edges.setdefault((head[0], tail[0]), {})[relation[1]] = None
+        cells = "".join(f"<td>{escape(name)} <small>{escape(id_)}</small>" for id_, name in parts)
+        score = "" if fact.score is None else f"{fact.score:.2f}"
+        yield f'<tr>{cells}<td class="score">{score}'
+        yield f"<td>{'<br>'.join(escape(str(e)) for e in evidence)}\n" if with_evidence else "\n"
+    yield '</table>\n<div class="graph">\n'
+    yield from draw_graph(names, {ends: list(labels) for ends, labels in edges.items()})
+    yield '</div></div>\n<ul class="entities" aria-label="Entities">\n'
+    yield from (_entity(id_, name, describe(id_)) for id_, name in names.items())
+    yield "</ul>\n"
+
+
+def _entity(id_: str, name: str, description: str) -> str:
+    shown = escape(id_)
+    if link := iris.to_link(id_):
+        shown = f'<a href="{escape(link)}" target="_blank" rel="noreferrer">{shown}</a>'
+    return f"<li><b>{escape(name)}</b> <small>{shown}</small><br>{escape(description)}\n"
+
+
+def _marked(document: Document) -> Iterator[str]:
+    done, text = 0, document.text
+    for (start, end), entity in sorted((span, e) for e, span in document.ends if span):
+        if end > done:
+            start = max(start, done)
+            yield escape(text[done:start])
+            yield f'<mark title="{escape(entity)}">{escape(text[start:end])}</mark>'
+            done = end
+    yield escape(text[done:])
