@@ -1,0 +1,46 @@
+"""What a release has stored opens whole in every later one. Never rewrite `stored/`: add to it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import factlink
+from factlink_core.entries import Entry
+from factlink_core.kb import KnowledgeBase
+from factlink_core.kb_update import add_entities, remove_entities
+
+STORED = Path(__file__).with_name("stored") / "v1"
+
+
+@pytest.fixture
+def kb(tmp_path):
+    return shutil.copytree(STORED / "kb", tmp_path / "kb")
+
+
+def test_a_kb_opens_whole_and_takes_updates(kb, jsonl):
+    opened = KnowledgeBase(kb)
+    assert (len(opened), list(opened.relations)) == (12, ["born", "died"])
+    assert opened.search("IZMIR") == [Entry("t5", "İzmir", "port", ("Old Smyrna",), 90)]
+    assert [entity.id for entity in opened.search("smyrna")] == ["t5"]
+    add_entities(kb, [jsonl("e.jsonl", [{"id": "new", "name": "New Smyrna"}])])
+    remove_entities(kb, ["t5"])
+    assert [entity.id for entity in opened.search("smyrna")] == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("name", "scores"), [("decoder", [0.9999, 0.9999]), ("pairs", [0.9975, 0.9984])]
+)
+def test_a_bed_checkpoint_gives_the_same_triples(kb, name, scores):
+    text = "Bo Lindqvist was born in Arden and died in Elgin."
+    (document,) = factlink.load(STORED / name, kb).extract(text, 0.5)
+    assert [t.fact for t in document.triples] == [("p1", "born", "t0"), ("p1", "died", "t4")]
+    assert [t.score for t in document.triples] == pytest.approx(scores, abs=1e-3)
+
+
+def test_an_att_capnet_checkpoint_gives_the_same_relations():
+    classifier = factlink.load_classifier(STORED / "capsnet")
+    (result,) = classifier.classify("<e1>Ada Moss</e1> died in <e2>Brill</e2>.")
+    assert [(r.relation, r.score) for r in result.relations] == [
+        ("died", pytest.approx(0.9261, abs=1e-3))
+    ]
