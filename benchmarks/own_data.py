@@ -25,7 +25,7 @@ from factlink_core.corpus import read_corpus, write_corpus
 from factlink_core.data_folder import require_part
 from factlink_core.kb_build import open_kb
 
-RUNS = {1000: (12, 16), None: (4, 64), 100: (30, 16)}
+RUNS = {100: (30, 16), 1000: (12, 16), None: (4, 64)}
 """Epochs and batch size, by the number of examples. None is all."""
 DEV = 600
 

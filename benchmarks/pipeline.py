@@ -49,7 +49,7 @@ class Pipeline:
         """Trains what is not yet trained. The linker is BED's ranker of candidates."""
         train = read_corpus(require_part(data, "train"))
         linker = prepare(BedConfig(vocabulary_size=8), [Source(Counter(train), kb)], None)
-        self._candidates = linker.candidate_finder(kb)
+        self._candidates = linker.make_finder(kb)
         if not (pairs := workdir / "data").exists():
             rng, dev = random.Random(0), read_corpus(require_part(data, "dev"))
             with files.replacing_folder(pairs) as scratch:

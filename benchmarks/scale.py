@@ -1,4 +1,4 @@
-"""Measures a large knowledge base beside a real one, and much text beside little.
+"""Measures a large knowledge base beside a real one, and a long document beside a short one.
 
     python benchmarks/scale.py DATA [--entities=10000000] [--workdir=DIR] [--only=kb|text]
 
@@ -9,14 +9,12 @@ are drawn from the words of theirs. Each command is a process of its own, timed 
 import argparse
 import itertools
 import json
-import os
 import random
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from processes import measure
 
 from factlink_core import files
 from factlink_core.data_folder import require_part
@@ -24,18 +22,10 @@ from factlink_core.entries import read_entries
 
 SENTENCES = 10_000
 
-
-def measure(what: str, *words: object) -> None:
-    started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "factlink", *map(str, words)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{what} failed.")
-    seconds, megabytes = round(time.monotonic() - started, 1), usage.ru_maxrss // 1024
-    print(json.dumps({"what": what, "seconds": seconds, "peak_mb": megabytes}), flush=True)
+Rows = Iterator[dict[str, Any]]
 
 
-def generated(source: Path, count: int) -> Iterator[dict[str, Any]]:
+def generated(source: Path, count: int) -> Rows:
     """Each is shaped as a real one, with each word of its names drawn by its real frequency."""
     real, rng = [entity for _, entity in read_entries(source)], random.Random(0)
     words = [word for entity in real for word in entity.name.split()]
@@ -43,55 +33,44 @@ def generated(source: Path, count: int) -> Iterator[dict[str, Any]]:
     for number, like in zip(range(len(real), count), itertools.cycle(real)):
         sizes = (max(2, len(name.split())) for name in (like.name, *like.aliases))
         name, *aliases = (" ".join(rng.choices(words, k=size)) for size in sizes)
-        yield {
-            "id": f"G{number:09d}",
-            "name": name,
-            "description": like.description,
-            "aliases": aliases,
-        }
+        row = {"id": f"G{number:09d}", "name": name, "description": like.description}
+        yield row | {"aliases": aliases}
 
 
-def main(args: argparse.Namespace) -> None:
-    source, workdir = require_part(args.data, "entities"), args.workdir
-    small, large, output = workdir / "small", workdir / "large", f"--output={workdir}/facts.jsonl"
-    train = require_part(args.data, "train")
+def long_document(texts: list[str], workdir: Path) -> Rows:
+    for megabytes in (2, 20):
+        whole = "\n".join(texts).encode()
+        cut = (whole * (1 + 20_000_000 // len(whole)))[: megabytes * 10**6].rpartition(b"\n")[0]
+        (path := workdir / "text.txt").write_bytes(cut)
+        yield measure(f"extract, {megabytes} MB as one document", "extract", path, *_flags(workdir))
 
-    def lines() -> Iterator[dict[str, Any]]:
-        """Read anew each time: a child's peak memory starts at that of this process."""
-        while True:
-            yield from ({"text": line["text"]} for _, line in files.read_records(train))
 
-    measure("build, real", "kb", "build", source, f"--output={small}", "--overwrite")
+def large_kb(texts: list[str], source: Path, entities: int, workdir: Path) -> Rows:
+    large, lines = workdir / "large", workdir / f"entities_{entities}.jsonl"
+    if not lines.exists():
+        files.write_records(lines, generated(source, entities))
+    yield measure("build, large", "kb", "build", lines, f"--output={large}", "--overwrite")
+    spread = texts[:: len(texts) // SENTENCES or 1][:SENTENCES]
+    files.write_records(path := workdir / "text.jsonl", ({"text": text} for text in spread))
+    for kb in ("small", "large"):
+        yield measure(f"extract, {kb} KB", "extract", path, *_flags(workdir, kb))
+    files.write_records(workdir / "one.jsonl", [{"id": "added", "name": "Odile Varenne"}])
+    yield measure("add, large", "kb", "add", large, workdir / "one.jsonl")
+    yield measure("remove, large", "kb", "remove", large, "added")
+
+
+def measurements(args: argparse.Namespace) -> Rows:
+    source, small = require_part(args.data, "entities"), args.workdir / "small"
+    texts = [line["text"] for _, line in files.read_records(require_part(args.data, "train"))]
+    yield measure("build, real", "kb", "build", source, f"--output={small}", "--overwrite")
     if args.only != "kb":
-        for megabytes in (2, 20):
-            sizes = itertools.accumulate(len(json.dumps(line)) for line in lines())
-            count = next(n for n, size in enumerate(sizes) if size > megabytes * 1e6)
-            files.write_records(workdir / "text.jsonl", itertools.islice(lines(), count))
-            measure(
-                f"extract, {megabytes} MB",
-                "extract",
-                workdir / "text.jsonl",
-                f"--kb={small}",
-                output,
-            )
+        yield from long_document(texts, args.workdir)
     if args.only != "text":
-        files.write_records(workdir / "large.jsonl", generated(source, args.entities))
-        measure(
-            "build, large",
-            "kb",
-            "build",
-            workdir / "large.jsonl",
-            f"--output={large}",
-            "--overwrite",
-        )
-        files.write_records(workdir / "text.jsonl", itertools.islice(lines(), SENTENCES))
-        for kb in (small, large):
-            measure(
-                f"extract, {kb.name} KB", "extract", workdir / "text.jsonl", f"--kb={kb}", output
-            )
-        files.write_records(workdir / "one.jsonl", [{"id": "added", "name": "Odile Varenne"}])
-        measure("add, large", "kb", "add", large, workdir / "one.jsonl")
-        measure("remove, large", "kb", "remove", large, "added")
+        yield from large_kb(texts, source, args.entities, args.workdir)
+
+
+def _flags(workdir: Path, kb: str = "small") -> tuple[str, str]:
+    return f"--kb={workdir / kb}", f"--output={workdir / 'facts.jsonl'}"
 
 
 if __name__ == "__main__":
@@ -100,4 +79,5 @@ if __name__ == "__main__":
     parser.add_argument("--entities", type=int, default=10_000_000)
     parser.add_argument("--workdir", type=Path, default=Path("runs/scale"))
     parser.add_argument("--only", choices=("kb", "text"))
-    main(parser.parse_args())
+    for row in measurements(parser.parse_args()):
+        print(json.dumps(row), flush=True)

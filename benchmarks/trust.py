@@ -45,11 +45,17 @@ class Bench:
         return read_corpus(require_part(self.data / corpus, split or self.split))
 
     def extract(
-        self, kb: KnowledgeBase, texts: Sequence[str], min_score: float = 0.0, **options: Any
+        self,
+        kb: KnowledgeBase,
+        texts: Sequence[str],
+        min_score: float = 0.0,
+        *,
+        new_relations: bool = False,
+        **options: Any,
     ) -> list[Document]:
-        predictor = Predictor(self.trained, kb, **options)
+        predictor = Predictor(self.trained, kb, new_relations=new_relations)
         documents = (Document(number, text) for number, text in enumerate(texts))
-        return list(predictor.extract(documents, min_score or self.trained.threshold))
+        return list(predictor.extract(documents, min_score or self.trained.threshold, **options))
 
     def score(self, kb: KnowledgeBase, gold: Sequence[Document], **options: Any) -> Counts:
         found = self.extract(kb, [document.text for document in gold], **options)
