@@ -77,9 +77,9 @@ def _remove(database: sqlite3.Connection, id_: str, stale: list[int]) -> bool:
         return False
     for form in kb.forms_of(kb.entry_of(row)):
         # With each column of the index, no namesake is scanned.
-        own = "key = ?1 AND prominence = ?2 AND length(entity) = length(?3) AND entity = ?3"
+        own = "key = ? AND prominence = ? AND length(entity) = length(?) AND entity = ?"
         query = f"SELECT number FROM forms WHERE {own}"
-        stale += database.execute(query, [form.key, form.prominence, id_]).fetchone()
+        stale += database.execute(query, [form.key, form.prominence, id_, id_]).fetchone()
         database.execute("DELETE FROM forms WHERE number = ?", stale[-1:])
     database.execute("DELETE FROM entities WHERE id = ?", [id_])
     return True
