@@ -26,8 +26,6 @@ PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 _FORM = "entity, text, key, is_name, prominence"
 _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
-_MOST_HITS = 32_766
-"""SQLite takes no more values in one statement."""
 _MODULUS, _SCRAMBLE = 2**40, 0x9E3779B97F
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, _MODULUS)
 _WORDS_ACROSS = 4
@@ -165,12 +163,12 @@ class KnowledgeBase:
 
     def similar(self, key: str, limit: int) -> list[tuple[float, Form]]:
         """The forms that BM25 ranks highest for these words, with their scores."""
+        query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN (SELECT value FROM json_each(?))"
         with self.snapshot():
-            hits = self._searcher.search(self._query(key), min(limit, _MOST_HITS), count=False).hits
+            hits = self._searcher.search(self._query(key), limit, count=False).hits
             stored = self._searcher.fast_field_values("scrambled", [place for _, place in hits])
             numbers = [value * _UNSCRAMBLE % _MODULUS for value in stored]  # type: ignore[operator]
-            query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN ({','.join('?' * len(hits))})"
-            forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, *numbers)}
+            forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, json.dumps(numbers))}
         return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]
 
     def search(self, text: str, limit: int = 10) -> list[Entry]:
@@ -182,7 +180,7 @@ class KnowledgeBase:
 
     def _query(self, key: str) -> tantivy.Query:
         """Any of the words. One that very many forms have is not enough alone, nor walked whole."""
-        should, must, any_of = tantivy.Occur.Should, tantivy.Occur.Must, tantivy.Query.boolean_query
+        should, must, joined = tantivy.Occur.Should, tantivy.Occur.Must, tantivy.Query.boolean_query
         words = dict.fromkeys(key.split())
         rare, common = list[tantivy.Query](), list[tantivy.Query]()
         for word in words:
@@ -190,9 +188,9 @@ class KnowledgeBase:
             term = tantivy.Query.term_query(self._schema, "key", word, "freq")
             (common if is_common else rare).append(term)
         if not rare:
-            return any_of([(must, term) for term in common])
-        needed = any_of([(should, term) for term in rare])
-        return any_of([(must, needed), *((should, term) for term in common)]) if common else needed
+            return joined([(must, term) for term in common])
+        needed = joined([(should, term) for term in rare])
+        return joined([(must, needed), *((should, term) for term in common)]) if common else needed
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
