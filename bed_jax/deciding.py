@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from bed_jax.batches import (
-    Sentence,
-)
+from bed_jax.batches import Sentence
 
 
 class Found(NamedTuple):

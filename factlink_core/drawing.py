@@ -30,18 +30,16 @@ def draw_document(document: Document, describe: Describe) -> Iterator[str]:
     yield from _marked(document)
     yield "</p>\n"
     if document.triples:
-        yield from draw_facts(((t, ()) for t in document.triples), describe, with_evidence=False)
+        yield from draw_facts(document.triples, describe, with_evidence=False)
     yield "</section>\n"
 
 
-def draw_facts(
-    rows: Iterable[tuple[Any, Iterable[object]]], describe: Describe, *, with_evidence: bool
-) -> Iterator[str]:
-    """A table, a graph, and the entities. A row is a fact, with a triple's fields, and evidence."""
+def draw_facts(facts: Iterable[Any], describe: Describe, *, with_evidence: bool) -> Iterator[str]:
+    """A table, a graph, and the entities. A fact has a triple's fields, and maybe `evidence`."""
     names, edges = dict[str, str](), dict[tuple[str, str], dict[str, None]]()
     yield '<div class="facts"><table>\n<thead><tr><th>head<th>relation<th>tail<th>score'
     yield f"{'<th>evidence' * with_evidence}\n<tbody>\n"
-    for fact, evidence in rows:
+    for fact in facts:
         head, relation, tail = parts = [
             (getattr(fact, key), getattr(fact, f"{key}_name") or getattr(fact, key))
             for key in ("head", "relation", "tail")
@@ -51,7 +49,9 @@ def draw_facts(
         cells = "".join(f"<td>{escape(name)} <small>{escape(id_)}</small>" for id_, name in parts)
         score = "" if fact.score is None else f"{fact.score:.2f}"
         yield f'<tr>{cells}<td class="score">{score}'
-        yield f"<td>{'<br>'.join(escape(str(e)) for e in evidence)}\n" if with_evidence else "\n"
+        if with_evidence:
+            yield f"<td>{'<br>'.join(escape(str(evidence)) for evidence in fact.evidence)}"
+        yield "\n"
     yield '</table>\n<div class="graph">\n'
     yield from draw_graph(names, {ends: list(labels) for ends, labels in edges.items()})
     yield '</div></div>\n<ul class="entities" aria-label="Entities">\n'

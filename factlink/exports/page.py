@@ -31,8 +31,7 @@ def write_documents(documents: Iterable[Document], stream: TextIO, kb: Knowledge
 
 def write_statements(merged: Iterable[Statement], stream: TextIO, kb: KnowledgeBase) -> None:
     with _page(stream):
-        rows = ((statement, statement.evidence) for statement in merged)
-        stream.writelines(drawing.draw_facts(rows, kb.description_of, with_evidence=True))
+        stream.writelines(drawing.draw_facts(merged, kb.description_of, with_evidence=True))
 
 
 @contextlib.contextmanager
