@@ -165,8 +165,11 @@ class KnowledgeBase:
         """The forms that BM25 ranks highest for these words, with their scores."""
         query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN (SELECT value FROM json_each(?))"
         with self.snapshot():
-            hits = self._searcher.search(self._query(key), limit, count=False).hits
-            stored = self._searcher.fast_field_values("scrambled", [place for _, place in hits])
+            try:
+                hits = self._searcher.search(self._query(key), limit, count=False).hits
+                stored = self._searcher.fast_field_values("scrambled", [at for _, at in hits])
+            except ValueError as error:
+                raise self._damaged(error) from error
             numbers = [value * _UNSCRAMBLE % _MODULUS for value in stored]  # type: ignore[operator]
             forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, json.dumps(numbers))}
         return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]

@@ -87,6 +87,15 @@ def test_a_newer_or_damaged_kb_is_refused(jsonl, tmp_path):
         KnowledgeBase(path)
 
 
+@pytest.mark.parametrize("damage", [lambda data: data[:-20], lambda data: bytes(8) + data[8:]])
+def test_a_damaged_index_is_an_error_with_a_remedy(jsonl, tmp_path, damage):
+    path = build_kb([jsonl("e.jsonl", ENTITIES)], None, tmp_path / "kb").path
+    for file in (path / "bm25").glob("*.term"):
+        file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(FactlinkError, match="cannot be read"):
+        KnowledgeBase(path).similar("paris", 5)
+
+
 def test_a_kb_built_on_the_fly_leaves_nothing_behind(jsonl):
     kb = open_kb(jsonl("e.jsonl", ENTITIES))
     path = kb.path
