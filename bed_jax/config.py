@@ -23,6 +23,7 @@ class BedConfig(TrainConfig):
     mention_finder: Literal["capitals", "stanza"] = "capitals"
     join_sentences: bool = False
     candidates: int = bounded(64, 2, 1025)
+    candidate_odds: float = bounded(0.0, 0, 1)
     train_candidates: int = bounded(64, 2, 1025)
 
     # Sizes.
@@ -53,13 +54,16 @@ class BedConfig(TrainConfig):
     # For decision=pairs.
     unlabelled_weight: float = bounded(1.0, 0)
     swap_entities: float = bounded(0.0, 0, 1)
+    scramble_names: float = bounded(0.0, 0, 1)
+    discount_cycles: bool = False
     teacher: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.decision == "pairs" and not self.tie_mentions:
             raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
-        if self.decision != "pairs" and (self.teacher or self.swap_entities):
-            raise FactlinkError("teacher and swap_entities need decision=pairs. Leave them out.")
+        for key in ("teacher", "swap_entities", "scramble_names", "discount_cycles"):
+            if getattr(self, key) and self.decision != "pairs":
+                raise FactlinkError(f"{key} needs decision=pairs. Leave it out.")
         if self.vectors and (self.pretrained or self.start_from):
             raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")

@@ -1,8 +1,11 @@
 """The two encoders of section 3.2, and the tie between a candidate and its mention."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from bed_jax.batches import PackedEntities, Sentences
@@ -69,8 +72,8 @@ class SentenceEncoder(nn.Module):
         return x * mask[..., None]
 
 
-def mention_mask(sentences: Sentences) -> Bool[Array, "batch candidate time"]:
-    time = jnp.arange(sentences.tokens.shape[1])
+def mention_mask(sentences: Sentences) -> Bool[Any, "batch candidate time"]:
+    time = np.arange(sentences.tokens.shape[1])
     return (sentences.mentions[..., :1] <= time) & (time < sentences.mentions[..., 1:])
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from bed_jax.bi_encoder import Pretrained
 from bed_jax.config import ARCHITECTURE, BedConfig
 from bed_jax.lexicon import Lexicon
+from bed_jax.pairs.cycles import has_few_cycles
 from bed_jax.ranker_fitting import learn_ranker
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
@@ -30,6 +31,8 @@ _WORTH_JOINING = 0.05
 
 def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
+    if config.discount_cycles and not has_few_cycles(sources[0].documents):
+        config = dataclasses.replace(config, discount_cycles=False)
     trained = _untrained(config, sources, teacher)
     if not config.join_sentences:
         return trained

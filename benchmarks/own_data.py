@@ -25,7 +25,7 @@ from factlink_core.corpus import read_corpus, write_corpus
 from factlink_core.data_folder import require_part
 from factlink_core.kb_build import open_kb
 
-RUNS = {100: (30, 16), 1000: (12, 16), None: (4, 64)}
+RUNS = {100: (30, 16), 1000: (12, 16), None: (5, 32)}
 """Epochs and batch size, by the number of examples. None is all."""
 DEV = 600
 
@@ -43,12 +43,9 @@ def main(data: Path, workdir: Path = Path("runs/own_data")) -> None:
                 write_corpus(scratch / "dev.jsonl", dev[:DEV])
                 for part in ("entities", "relations"):
                     shutil.copy(require_part(data, part), scratch)
-        for start, path, rate in (
-            ("bundled", str(MODEL), preset.learning_rate),
-            ("scratch", "", 3e-3),
-        ):
+        for start, path in (("bundled", str(MODEL)), ("scratch", "")):
             config = dataclasses.replace(
-                preset, start_from=path, epochs=epochs, batch_size=batch_size, learning_rate=rate
+                preset, start_from=path, epochs=epochs, batch_size=batch_size
             )
             train_bed(config, folder, run := workdir / f"{start}_{size or 'all'}")
             trained = TrainedBed.load(run)

@@ -12,7 +12,7 @@ config = BedConfig(
     join_sentences=True,
     epochs=15,
     batch_size=16,
-    learning_rate=1.5e-3,
+    learning_rate=3e-3,
     weight_decay=0.05,
     warmup=0.06,
     train_candidates=8,
@@ -30,4 +30,6 @@ config = BedConfig(
     dropout=0.15,
     token_dropout=0.04,
     hide_gold=0.1,
+    scramble_names=0.7,
+    discount_cycles=True,
 )

@@ -58,6 +58,11 @@ class Vocabulary:
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size()
 
+    @property
+    def tokens(self) -> list[str]:
+        """In the order of their ids."""
+        return [self._tokenizer.id_to_token(id_) or "" for id_ in range(len(self))]
+
     def id_of(self, token: str) -> int | None:
         return self._tokenizer.token_to_id(token)
 

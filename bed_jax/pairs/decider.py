@@ -15,6 +15,7 @@ from bed_jax.bi_encoder import Memory
 from bed_jax.candidates import NewEntity
 from bed_jax.deciding import Found
 from bed_jax.inference import EntityVectors, full_batch, stand_ins
+from bed_jax.pairs.cycles import discount_cycles
 from bed_jax.pairs.examples import may_pair
 from bed_jax.pairs.model import PairScorer
 from bed_jax.pairs.relations import pad_relations
@@ -82,6 +83,9 @@ class PairDecider:
                 Found(rows[head], relation, rows[tail], float(scores[head, tail, relation]))
                 for head, tail, relation in np.argwhere(scores >= min_score).tolist()
             ]
+            if self._config.discount_cycles:
+                lowered = discount_cycles(found[row], sentences[row].candidates.entities)
+                found[row] = [one for one in lowered if one.score >= min_score]
         return found
 
     def link(

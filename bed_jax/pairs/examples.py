@@ -2,14 +2,14 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from bed_jax.batches import Sentence
-from bed_jax.candidates import Candidates, NewEntity
+from bed_jax.candidates import EVIDENCE, Candidates, NewEntity
 from bed_jax.mentions import Mention
 from bed_jax.pairs.model import overlapping
 from bed_jax.sources import Labelled
@@ -22,6 +22,7 @@ _UNLABELLED_LINK = 0.03
 """The weight of "no link" where no label says: enough to rule out what is never an entity."""
 _OTHER_RELATION = 0.01
 """The weight of "not stated" for a relation that the corpus does not label."""
+_EXACT = EVIDENCE.index("exact")
 
 
 class Facts(NamedTuple):
@@ -56,7 +57,11 @@ def make_example(
     candidates = sentence.candidates
     overlap = overlapping(candidates.mentions)
     ends = dict.fromkeys([*(end for t in triples for end in t.ends), *mentions])
-    right = {end: _right(*end, passage, candidates) for end in ends}
+    placed = _place({entity for entity, span in ends if span is None}, candidates, overlap)
+    right = {
+        (entity, span): _right(entity, span, passage, candidates) if span else placed[entity]
+        for entity, span in ends
+    }
     gold = list(dict.fromkeys(itertools.chain(*right.values())))
 
     link, is_known = np.zeros(len(overlap), np.float16), overlap[gold].any(axis=0)
@@ -138,11 +143,30 @@ def _identities(candidates: Candidates, slots: Sequence[int]) -> Int[np.ndarray,
     return np.array([ids.index(id_) for id_ in ids], int)
 
 
-def _right(entity: str, span: Span | None, passage: Passage, candidates: Candidates) -> list[int]:
+def _place(
+    entities: Set[str], candidates: Candidates, overlap: Bool[np.ndarray, "candidate candidate"]
+) -> dict[str, list[int]]:
+    """The candidates that are right for gold entities whose labels have no span.
+
+    "Austin, Texas" is also a candidate at "Texas", so each entity takes only its best mention that
+    no other has taken, and then those that are left and spell one of its names.
+    """
+    rows = [(row, e.id) for row, e in enumerate(candidates.entities) if e.id in entities]
+    placed, taken = {entity: list[int]() for entity in entities}, np.zeros(len(overlap), bool)
+    for is_repeat in (False, True):
+        for row, entity in rows:
+            is_wanted = candidates.evidence[row, _EXACT] if is_repeat else not placed[entity]
+            if is_wanted and not taken[row]:
+                placed[entity].append(row)
+                taken |= overlap[row]
+    for row, entity in rows:
+        placed[entity] = placed[entity] or [row]
+    return placed
+
+
+def _right(entity: str, span: Span, passage: Passage, candidates: Candidates) -> list[int]:
     """The candidates that are right for a gold mention. For an entity out of reach, a new one."""
     rows = [row for row, candidate in enumerate(candidates.entities) if candidate.id == entity]
-    if span is None:
-        return rows
     if (mention := passage.locate(span)) is None:
         return []
     touching = _touching(candidates, mention)

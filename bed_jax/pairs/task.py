@@ -11,6 +11,7 @@ from bed_jax.batches import pad_sentences
 from bed_jax.pairs.examples import Example, make_example
 from bed_jax.pairs.loss import pair_loss
 from bed_jax.pairs.relations import disguise, pad_relations
+from bed_jax.pairs.scrambling import Scrambler
 from bed_jax.pairs.teacher import teach
 from bed_jax.pairs.views import Swapper, View, draw, pad_targets
 from bed_jax.sampling import HEAD, TAIL, blank_descriptions
@@ -36,6 +37,7 @@ class PairTask(BedTask):
         if not any(len(example.facts.where) for example in self._examples):
             raise FactlinkError("No training sentence names both entities of a triple. Add some.")
         self._swap = Swapper(self._examples if trained.config.swap_entities else [])
+        self._scramble = Scrambler(trained.vocabulary)
         super().__init__(trained, _buckets(self._examples), sources[0].kb, dev)
 
     def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
@@ -52,7 +54,10 @@ class PairTask(BedTask):
         shown = disguise(list(trained.relations.values()), rng)
         relations, more = pad_relations(shown, [*trained.relations], trained.vocabulary, len(texts))
         targets = pad_targets(views, (size, width, slots, len(shown)))
-        return Batch(padded, self._pack(texts + more), targets, relations)
+        batch = Batch(padded, self._pack(texts + more), targets, relations)
+        if config.scramble_names and rng.random() < config.scramble_names:
+            self._scramble(batch, rng)
+        return batch
 
     def _inputs(self, batch: Batch) -> tuple[Any, ...]:
         targets = batch.targets

@@ -12,6 +12,7 @@ from bed_jax.pairs.views import Swapper, draw, pad_targets
 from bed_jax.sources import Source, read_source
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus import Document, Triple
+from factlink_core.kb_build import open_kb
 from factlink_core.text import split_passages
 
 TEXT = "Ada Moss was born in Arden and died in Elgin."
@@ -71,6 +72,22 @@ def test_a_fact_is_not_denied_at_another_mention_of_its_entities(example_of):
 def test_with_no_span_every_mention_is_right(example_of):
     example = example_of(Document(0, TEXT.replace("Elgin", "Arden"), (Triple(*BORN.fact),)))
     assert example.facts.where.tolist() == [[0, 1, 0], [0, 2, 0]]
+
+
+def test_with_no_span_a_name_does_not_take_the_mention_of_another(trained, jsonl):
+    names = {"a": "Arden, Elgin", "e": "Elgin", "p": "Ada Moss"}
+    kb = open_kb(jsonl("e.jsonl", [{"id": id_, "name": name} for id_, name in names.items()]))
+    triples = Triple("p", "born", "a"), Triple("p", "died", "e")
+    document = Document(0, "Ada Moss was born in Arden, and died in Elgin.", triples)
+    ((_, (part,)),) = read_source(Source(Counter([document]), kb), trained)
+    example, _ = make_example(document, part, {"born": 0, "died": 1}, np.ones(2, bool), 1)
+    found = example.sentence.candidates
+    pairs = [
+        (e.id, part.passage.text(*m)) for e, m in zip(found.entities, found.mentions, strict=True)
+    ]
+    assert ("a", "Elgin") in pairs
+    linked = {pairs[row] for row in np.flatnonzero(example.link)}
+    assert linked == {("p", "Ada Moss"), ("a", "Arden"), ("e", "Elgin")}
 
 
 def test_a_hidden_entity_is_taught_as_a_new_one(example_of):

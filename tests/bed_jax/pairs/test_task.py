@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import json
 import shutil
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from bed_jax.evaluation import evaluate
+from bed_jax.pairs.scrambling import Scrambler
 from bed_jax.predictor import Predictor
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
@@ -36,6 +38,29 @@ def test_a_run_from_a_checkpoint_takes_on_new_relations(pairs_run, by_pairs, toy
     labels = task.checkpoint(params, {"threshold": 0}).settings["labels"]
     assert [label["name"] for label in labels] == ["place of birth", "place of death", "likes"]
     np.testing.assert_array_equal(params["offsets"], np.pad(old["offsets"], ((0, 1), (0, 0))))
+
+
+def test_scrambling_changes_gold_names_as_their_entities_and_no_other_word(
+    pairs_run, by_pairs, toy_data, toy_kb
+):
+    train = read_corpus(toy_data / "train.jsonl")
+    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), token_dropout=0.0)
+    task = make_task(config, [Source(Counter(train), toy_kb)], train[:1])
+    rng = np.random.default_rng(0)
+    before = task.batch([1, 2, 3], rng)
+    after = copy.deepcopy(before)
+    Scrambler(TrainedBed.load(pairs_run).vocabulary)(after, rng)
+    is_named = np.zeros(before.sentences.tokens.shape[:2], bool)
+    for row, slot in np.argwhere(before.targets.link > 0.5):
+        span = slice(*before.sentences.mentions[row, slot])
+        is_named[row, span] = True
+        name = after.sentences.tokens[row, span]
+        entity = after.entities.tokens[after.entities.entity == after.sentences.entity[row, slot]]
+        assert np.array_equal(name, entity[: len(name)])
+    is_changed = (after.sentences.tokens != before.sentences.tokens).any(axis=-1)
+    assert is_changed[is_named].mean() > 0.8 and not is_changed[~is_named].any()
+    is_relation = before.entities.entity >= before.relations.text[0]
+    assert np.array_equal(after.entities.tokens[is_relation], before.entities.tokens[is_relation])
 
 
 def test_a_teacher_must_score_pairs(bed_run, by_pairs, toy_kb):
