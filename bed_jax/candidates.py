@@ -40,10 +40,18 @@ class Candidates:
 
 class CandidateFinder:
     def __init__(
-        self, kb: KnowledgeBase, matcher: Matcher, ranker: Ranker, *, limit: int, repeats: bool
+        self,
+        kb: KnowledgeBase,
+        matcher: Matcher,
+        ranker: Ranker,
+        *,
+        limit: int,
+        repeats: bool,
+        min_odds: float = 0.0,
     ) -> None:
         """With `repeats`, an entity is a candidate at each of its mentions, not only its best."""
         self._matcher, self._ranker, self._limit, self._repeats = matcher, ranker, limit, repeats
+        self._lowest = math.log(min_odds) if min_odds else -math.inf
         self.kb, self._revision = kb, -1
         self._entity = functools.lru_cache(maxsize=1 << 15)(self._read_entity)
 
@@ -60,7 +68,8 @@ class CandidateFinder:
         log_odds = self._ranker(matches.features)
         places: dict[str, list[Mention]] = {}
         kept: list[int] = []
-        for row in np.argsort(-log_odds, kind="stable").tolist():
+        likely = np.count_nonzero(log_odds >= self._lowest)
+        for row in np.argsort(-log_odds, kind="stable")[:likely].tolist():
             start, end = mention = matches.mentions[row]
             earlier = places.setdefault(matches.entities[row], [])
             if earlier and (not self._repeats or any(a < end and start < b for a, b in earlier)):
@@ -107,5 +116,10 @@ def make_candidate_finder(
     mentions = make_finder(config.mention_finder)
     matcher = Matcher(kb, lexicon, mentions, hidden, adds_new=config.decision == "pairs")
     return CandidateFinder(
-        kb, matcher, ranker, limit=config.candidates, repeats=config.tie_mentions
+        kb,
+        matcher,
+        ranker,
+        limit=config.candidates,
+        repeats=config.tie_mentions,
+        min_odds=config.candidate_odds,
     )

@@ -25,7 +25,7 @@ from factlink_core import profiling
 from factlink_core.batching import chunked, round_up
 from factlink_core.entries import Entry
 
-_FEW, _FEW_ROWS = 4, 16
+_FEW, _FEW_ROWS, _FEW_CANDIDATES = 4, 16, 32
 _LENGTHS, _BERT_LENGTHS = (24, 40, 64), (16, 24, 32, 40, 48, 64)
 """A step of BERT costs enough that more shapes are worth their compilation."""
 _LONGEST_WARMED = 256
@@ -40,25 +40,32 @@ def full_batch() -> int:
 def by_length(sentences: Sequence[Sentence]) -> list[list[int]]:
     """Batches of the numbers of those sentences that have two candidates or more.
 
-    The rare long ones go a few at a time, so that they pad no others.
+    Those with few candidates go together, and the rare long ones a few at a time, so that they pad
+    no others.
     """
     lengths = {n: len(s.tokens) for n, s in enumerate(sentences) if len(s.candidates.entities) > 1}
     order = sorted(lengths, key=lengths.__getitem__)
     common = [index for index in order if lengths[index] <= _LENGTHS[-1]]
-    batches = [*chunked(common, full_batch()), *chunked(order[len(common) :], _FEW)]
+    long = order[len(common) :]
+    common.sort(key=lambda index: len(sentences[index].candidates.entities) > _FEW_CANDIDATES)
+    batches = [*chunked(common, full_batch()), *chunked(long, _FEW)]
     return [part for b in batches for part in (chunked(b, _FEW) if len(b) <= 3 * _FEW else [b])]
 
 
 def stand_ins(config: BedConfig) -> Iterator[list[Sentence]]:
     """A batch of each shape that text of up to `_LONGEST_WARMED` tokens a sentence has."""
-    count = config.candidates
-    mentions, evidence = np.tile(np.arange(2), (count, 1)), np.zeros((count, len(EVIDENCE)))
-    for length in sorted({round_up(n, _lengths(config)) for n in range(1, _LONGEST_WARMED + 1)}):
-        for size in (_FEW, full_batch()) if length <= _LENGTHS[-1] else (_FEW,):
-            # Many long names need the larger shape of the entity encoder, and one the smaller.
-            names = [f"{n} " * config.entity_tokens if size > _FEW else "a" for n in range(count)]
-            candidates = Candidates(tuple(Entry(name, name) for name in names), mentions, evidence)
-            yield [Sentence(np.ones((length, 2), np.int32), np.arange(2), candidates)] * size
+    shapes = {
+        _shape(config, size, length, count)
+        for length in range(1, _LONGEST_WARMED + 1)
+        for size in ((1, full_batch()) if length <= _LENGTHS[-1] else (1,))
+        for count in (1, config.candidates)
+    }
+    for size, length, count in sorted(shapes):
+        # Many long names need the larger shape of the entity encoder, and one the smaller.
+        names = [f"{n} " * config.entity_tokens if size > _FEW else "a" for n in range(count)]
+        mentions, evidence = np.tile(np.arange(2), (count, 1)), np.zeros((count, len(EVIDENCE)))
+        candidates = Candidates(tuple(Entry(name, name) for name in names), mentions, evidence)
+        yield [Sentence(np.ones((length, 2), np.int32), np.arange(2), candidates)] * size
 
 
 class EntityVectors:
@@ -95,12 +102,8 @@ class EntityVectors:
     ) -> tuple[Sentences, Float[np.ndarray, "batch candidate entity"]]:
         """The padded sentences, and their candidates' vectors."""
         longest = max(len(sentence.tokens) for sentence in sentences)
-        shape = (
-            round_up(len(sentences), (_FEW, full_batch())),
-            round_up(longest, _lengths(self._config)),
-            self._config.candidates,
-        )
-        batch, texts = pad_sentences(sentences, shape)
+        most = max(len(sentence.candidates.entities) for sentence in sentences)
+        batch, texts = pad_sentences(sentences, _shape(self._config, len(sentences), longest, most))
         return batch, self(texts)[batch.entity]
 
 
@@ -109,5 +112,11 @@ def _encode_rows(model: BiEncoder, params: Any, rows: PackedEntities) -> Any:
     return model.apply({"params": params}, rows, most, method=BiEncoder.encode_entities)
 
 
-def _lengths(config: BedConfig) -> Sequence[int]:
-    return _BERT_LENGTHS if config.pretrained else _LENGTHS
+def _shape(config: BedConfig, size: int, tokens: int, candidates: int) -> tuple[int, int, int]:
+    """What a batch is padded to."""
+    is_narrow = size > _FEW and candidates <= _FEW_CANDIDATES < config.candidates
+    return (
+        round_up(size, (_FEW, full_batch())),
+        round_up(tokens, _BERT_LENGTHS if config.pretrained else _LENGTHS),
+        _FEW_CANDIDATES if is_narrow else config.candidates,
+    )

@@ -33,7 +33,8 @@ class Finding:
 
 
 def check_folder(folder: Path, model: TrainedBed) -> Iterator[Finding]:
-    """`model` finds the candidates."""
+    """`model` finds the candidates, the unlikely ones too, as it would for training."""
+    model = dataclasses.replace(model, config=dataclasses.replace(model.config, candidate_odds=0.0))
     kb, splits = open_kb(folder), dict[str, list[Document]]()
     for split in ("train", "dev", "test"):
         if split == "test" and not find_part(folder, split):

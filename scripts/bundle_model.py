@@ -41,6 +41,8 @@ STUDENT = (
     "unlabelled_weight=0.15",
     "min_precision=0.66",
 )
+CANDIDATE_ODDS = 0.0025
+"""Set after training. It halves the candidates, and loses about one link in 800."""
 
 Corpora = dict[str, tuple[Path | None, list[Document]]]
 """Each folder's knowledge base, or None for that of the folder before, and its training texts."""
@@ -112,7 +114,9 @@ def main(data: Path, workdir: Path = Path("runs/bundled")) -> None:
 
     # The package should hold no path of the machine that trained it.
     trained = TrainedBed.load(student)
-    config = dataclasses.replace(trained.config, teacher=teacher.name, vectors=vectors.name)
+    config = dataclasses.replace(
+        trained.config, teacher=teacher.name, vectors=vectors.name, candidate_odds=CANDIDATE_ODDS
+    )
     with files.replacing_folder(MODEL) as folder:
         save_checkpoint(folder, dataclasses.replace(trained, config=config).to_checkpoint())
 

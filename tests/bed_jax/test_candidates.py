@@ -19,13 +19,14 @@ def kb(jsonl):
     return open_kb(jsonl("e.jsonl", [*entities, {"id": "us", "name": "USA", "aliases": ["U.S."]}]))
 
 
-def find(kb, text, lexicon=None, limit=64, repeats=True):
+def find(kb, text, lexicon=None, limit=64, repeats=True, min_odds=0):
     def ranker(features):
         return features[:, FEATURES.index("exact")]
 
     matcher = Matcher(kb, lexicon or Lexicon({}, {}), capitalised_mentions)
     passage = next(split_passages(text))
-    found = CandidateFinder(kb, matcher, ranker, limit=limit, repeats=repeats)(passage)
+    finder = CandidateFinder(kb, matcher, ranker, limit=limit, repeats=repeats, min_odds=min_odds)
+    found = finder(passage)
     return [(e.name, passage.text(*m)) for e, m in zip(found.entities, found.mentions, strict=True)]
 
 
@@ -57,6 +58,12 @@ def test_the_limit_keeps_the_best_and_repeats_can_be_left_out(kb):
     text = "so Lyapunov left the USA for the USA"
     assert [name for name, _ in find(kb, text, limit=2)] == ["USA", "USA"]
     assert [name for name, _ in find(kb, text, repeats=False)] == ["USA", "Aleksandr Lyapunov"]
+
+
+@pytest.mark.parametrize(("min_odds", "count"), [(1, 2), (2, 1), (3, 0)])
+def test_a_match_under_the_lowest_odds_is_no_candidate(kb, min_odds, count):
+    names = [name for name, _ in find(kb, "so Lyapunov left the USA", min_odds=min_odds)]
+    assert names == ["USA", "Aleksandr Lyapunov"][:count]
 
 
 def test_a_learnt_phrase_carries_over_to_other_ids(kb, jsonl):
