@@ -20,13 +20,17 @@ from bed_jax.training import train_bed
 from factlink.cli import set_up_process
 from factlink.resources import MODEL, PRESETS
 from factlink_core import files
-from factlink_core.config import load_preset
+from factlink_core.config import load_preset, with_settings
 from factlink_core.corpus import read_corpus, write_corpus
 from factlink_core.data_folder import require_part
 from factlink_core.kb_build import open_kb
 
-RUNS = {100: (30, 16), 1000: (12, 16), None: (5, 32)}
-"""Epochs and batch size, by the number of examples. None is all."""
+RUNS = {
+    100: ["epochs=30"],
+    1000: ["epochs=12"],
+    None: ["epochs=10", "batch_size=32", "scramble_names=0.7"],
+}
+"""Settings, by the number of examples. None is all."""
 DEV = 600
 
 
@@ -36,7 +40,7 @@ def main(data: Path, workdir: Path = Path("runs/own_data")) -> None:
     train, dev, test = (read_corpus(require_part(data, s)) for s in ("train", "dev", "test"))
     for split in (train, dev):
         random.Random(0).shuffle(split)
-    for size, (epochs, batch_size) in RUNS.items():
+    for size, settings in RUNS.items():
         if not (folder := workdir / f"data_{size or 'all'}").exists():
             with files.replacing_folder(folder) as scratch:
                 write_corpus(scratch / "train.jsonl", train[:size])
@@ -44,9 +48,7 @@ def main(data: Path, workdir: Path = Path("runs/own_data")) -> None:
                 for part in ("entities", "relations"):
                     shutil.copy(require_part(data, part), scratch)
         for start, path in (("bundled", str(MODEL)), ("scratch", "")):
-            config = dataclasses.replace(
-                preset, start_from=path, epochs=epochs, batch_size=batch_size
-            )
+            config = dataclasses.replace(with_settings(preset, settings), start_from=path)
             train_bed(config, folder, run := workdir / f"{start}_{size or 'all'}")
             trained = TrainedBed.load(run)
             report = evaluate(Predictor(trained, kb), test, train[:size], trained.threshold)

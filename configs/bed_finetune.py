@@ -30,6 +30,5 @@ config = BedConfig(
     dropout=0.15,
     token_dropout=0.04,
     hide_gold=0.1,
-    scramble_names=0.7,
     discount_cycles=True,
 )
