@@ -1,8 +1,10 @@
 """Every way in which a passage's words match a knowledge base's names, with the evidence."""
 
+import bisect
 import functools
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -61,8 +63,8 @@ class _Hits(NamedTuple):
     """`same_capital` is for a capitalised mention, and the rest of the passage's are 0."""
     exact: bool
     ends_with_new: bool
-    spellings: tuple[tuple[int, Spelling], ...]
-    """Of the rows whose form opens with the phrase. No other can be spelt out at its mention."""
+    spellings: tuple[tuple[Spelling, tuple[int, ...]], ...]
+    """Those that open with the phrase, with their rows. No other can stand at its mention."""
     rests: tuple[tuple[int, tuple[str, ...]], ...]
     """Of the rows whose form has words that the phrase lacks."""
 
@@ -119,7 +121,7 @@ class Matcher:
 
         features = np.concatenate([hit.features for hit in hits.values()])
         entities, mentions, new = list[str](), list[Mention](), set[int]()
-        in_passage = []
+        in_passage, spelt_rows = [], []
         for mention, hit in hits.items():
             start, first = mention[0], len(entities)
             in_passage.append(
@@ -136,12 +138,15 @@ class Matcher:
             mentions += [mention] * len(hit.entities)
             if hit.ends_with_new:
                 new.add(len(entities) - 1)
-            for row, name in hit.spellings:
+            for name, rows in hit.spellings:
                 if spelt := spelt_out(name, words, mention):
-                    mentions[first + row], features[first + row, _SAME_SPELLING] = spelt, 1
+                    for row in rows:
+                        mentions[first + row] = spelt
+                        spelt_rows.append(first + row)
             for row, rest in hit.rests:
                 if not present.isdisjoint(rest):
                     features[first + row, _REST] = sum(w in present for w in rest) / len(rest)
+        features[spelt_rows, _SAME_SPELLING] = 1
         counts = [len(hit.entities) for hit in hits.values()]
         features[:, _CAPITALISED:_SAME_SPELLING] = np.repeat(in_passage, counts, axis=0)
         features[:, _SAME_CAPITAL] = features[:, _SAME_CAPITAL] == features[:, _CAPITALISED]
@@ -203,7 +208,7 @@ def _described(
     phrase, unlinked = (math.log(len(words)), exact), _log_rate(0, seen)
     entities: dict[str, int] = {}
     values: list[float] = []
-    spellings, rests = [], []
+    opening, rests = defaultdict(list), []
     for kind, group in scored:
         kinds = [kind == other for other in (_EXACT, _SINGULAR, _LEARNT, _BM25)]
         by_id = sorted([(len(form.entity), form.entity) for _, form in group])
@@ -216,7 +221,7 @@ def _described(
             if kind == _BM25 and conflict(ours, theirs):
                 continue
             if name.startswith(key):
-                spellings.append((len(entities), spelling(text)))
+                opening[text].append(len(entities))
             if rest := [word for word in their_words if word not in ours]:
                 rests.append((len(entities), tuple(rest)))
             entities[entity], shared = kind, len(ours & theirs)
@@ -226,7 +231,7 @@ def _described(
                 rivals,
                 math.log1p(rank) / 2,
                 math.log((1 + most) / (1 + prominence)) / 2,
-                math.log1p(by_id.index((len(entity), entity))) / 2,
+                math.log1p(bisect.bisect_left(by_id, (len(entity), entity))) / 2,
                 1 - score / group[0][0],
                 shared / len(ours),
                 shared / len(theirs),
@@ -244,7 +249,8 @@ def _described(
         return None
     features = np.array(values, np.float32).reshape(len(entities), len(FEATURES))
     is_new = _NEW in entities.values()
-    return _Hits(tuple(entities), features, exact, is_new, tuple(spellings), tuple(rests))
+    spellings = tuple((spelling(text), tuple(rows)) for text, rows in opening.items())
+    return _Hits(tuple(entities), features, exact, is_new, spellings, tuple(rests))
 
 
 def _inside(mentions: Iterable[Mention]) -> set[Mention]:
