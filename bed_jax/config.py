@@ -54,7 +54,8 @@ class BedConfig(TrainConfig):
     # For decision=pairs.
     unlabelled_weight: float = bounded(1.0, 0)
     swap_entities: float = bounded(0.0, 0, 1)
-    scramble_names: float = bounded(0.0, 0, 1)
+    scramble_names: float = bounded(0.0, 0)
+    doubt_aligned: bool = False
     discount_cycles: bool = False
     teacher: str = ""
 
@@ -62,7 +63,13 @@ class BedConfig(TrainConfig):
         super().__post_init__()
         if self.decision == "pairs" and not self.tie_mentions:
             raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
-        for key in ("teacher", "swap_entities", "scramble_names", "discount_cycles"):
+        for key in (
+            "teacher",
+            "swap_entities",
+            "scramble_names",
+            "doubt_aligned",
+            "discount_cycles",
+        ):
             if getattr(self, key) and self.decision != "pairs":
                 raise FactlinkError(f"{key} needs decision=pairs. Leave it out.")
         if self.vectors and (self.pretrained or self.start_from):

@@ -27,12 +27,19 @@ logger = logging.getLogger(__name__)
 _JOINING_DOCUMENTS = 500
 _WORTH_JOINING = 0.05
 """The fewest facts across sentences, for each one within a sentence."""
+_DOUBTED_WEIGHT = 0.15
 
 
 def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | None) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
     if config.discount_cycles and not has_few_cycles(sources[0].documents):
         config = dataclasses.replace(config, discount_cycles=False)
+    if config.doubt_aligned and not _is_aligned(sources[0]):
+        config = dataclasses.replace(config, doubt_aligned=False)
+    if config.doubt_aligned:
+        logger.info("The labels are aligned, so a pair with no label may still be a fact.")
+        weight = min(config.unlabelled_weight, _DOUBTED_WEIGHT)
+        config = dataclasses.replace(config, scramble_names=1.0, unlabelled_weight=weight)
     trained = _untrained(config, sources, teacher)
     if not config.join_sentences:
         return trained
@@ -40,6 +47,10 @@ def prepare(config: BedConfig, sources: Sequence[Source], teacher: TrainedBed | 
         logger.info("The corpus has facts across sentences, so the model will read them joined.")
         return trained
     return dataclasses.replace(trained, config=dataclasses.replace(config, join_sentences=False))
+
+
+def _is_aligned(source: Source) -> bool:
+    return 2 * sum(document.aligned for document in source.documents) > len(source.documents)
 
 
 def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:

@@ -102,12 +102,15 @@ class BedTask(abc.ABC):
     def evaluate(self, params: Any) -> dict[str, float]:
         self._predictor.decider.use(params)
         gold, predicted = self._dev, list(self._predictor.predict(self._dev_read, 0.0))
-        if self._config.tune_threshold:
-            threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
-        else:
-            threshold = 0.5 if self._config.decision == "pairs" else 0.0
-            kept = ({t.fact for t in d.triples if (t.score or 0) >= threshold} for d in predicted)
-            counts = Counts.of(zip((document.facts for document in gold), kept, strict=True))
+        config = self._config
+        threshold = 0.5 if config.decision == "pairs" else 0.0
+        if config.tune_threshold:
+            best, _ = best_threshold(gold, predicted, config.min_precision)
+            # Aligned labels call each new fact wrong, and so push the best threshold above those.
+            is_capped = config.doubt_aligned and not config.min_precision
+            threshold = min(best, threshold) if is_capped else best
+        kept = ({t.fact for t in d.triples if (t.score or 0) >= threshold} for d in predicted)
+        counts = Counts.of(zip((document.facts for document in gold), kept, strict=True))
         return counts.to_dict() | {"threshold": threshold}
 
     def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:

@@ -77,7 +77,7 @@ def test_from_spreadsheets_and_text_to_a_graph(command, tmp_path, monkeypatch):
     )
     pairs = [(person, firms[n % 4], firms[(n + 1) % 4]) for n, person in enumerate(people)]
     (tmp_path / "facts.csv").write_text(
-        "head,relation,tail\n" + "\n".join(f"{p},audits,{f}" for p, f, _ in pairs[:-1])
+        "head,relation,tail\n" + "\n".join(f"{p},audits,{f}" for p, f, _ in pairs[4:-1])
     )
     text = "{0} checks the books of {1}. {1} has its accounts checked by {0}. {0} wrote to {2}."
     (tmp_path / "text.txt").write_text("\n".join(text.format(*pair) for pair in pairs[:-1]))
@@ -97,3 +97,9 @@ def test_from_spreadsheets_and_text_to_a_graph(command, tmp_path, monkeypatch):
         "e23",
         "2",
     ]
+    # Four facts of the training text are not in the list, so their sentences were negatives.
+    result = command("extract", "text.txt", *flags[:3], "--known=facts.csv")
+    found = [json.loads(line) for line in result.out.splitlines()]
+    assert {(fact["head"], fact["tail"]) for fact in found} == {
+        (f"e{n}", f"e2{n}") for n in range(4)
+    }

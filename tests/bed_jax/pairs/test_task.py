@@ -11,6 +11,7 @@ import pytest
 from bed_jax.evaluation import evaluate
 from bed_jax.pairs.scrambling import Scrambler
 from bed_jax.predictor import Predictor
+from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from bed_jax.training import make_task, train_bed
@@ -61,6 +62,14 @@ def test_scrambling_changes_gold_names_as_their_entities_and_no_other_word(
     assert is_changed[is_named].mean() > 0.8 and not is_changed[~is_named].any()
     is_relation = before.entities.entity >= before.relations.text[0]
     assert np.array_equal(after.entities.tokens[is_relation], before.entities.tokens[is_relation])
+
+
+@pytest.mark.parametrize(("aligned", "expected"), [(True, (1, 0.15)), (False, (0, 1))])
+def test_only_aligned_labels_are_doubted(pairs_run, by_pairs, toy_kb, aligned, expected):
+    source = Source(Counter([Document(0, "Ada Moss likes Arden.", aligned=aligned)]), toy_kb)
+    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), doubt_aligned=True)
+    config = prepare(config, [source], None).config
+    assert (config.scramble_names, config.unlabelled_weight) == expected
 
 
 def test_a_teacher_must_score_pairs(bed_run, by_pairs, toy_kb):
