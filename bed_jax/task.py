@@ -18,7 +18,7 @@ from factlink_core.checkpoint import Checkpoint
 from factlink_core.corpus import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import KnowledgeBase
-from factlink_core.metrics import Counts, best_threshold
+from factlink_core.metrics import best_threshold, counts_at
 from factlink_core.vectors import with_vectors
 from factlink_core.vocabulary import PAD, SEP, UNK
 
@@ -109,9 +109,7 @@ class BedTask(abc.ABC):
             # Aligned labels call each new fact wrong, and so push the best threshold above those.
             is_capped = config.doubt_aligned and not config.min_precision
             threshold = min(best, threshold) if is_capped else best
-        kept = ({t.fact for t in d.triples if (t.score or 0) >= threshold} for d in predicted)
-        counts = Counts.of(zip((document.facts for document in gold), kept, strict=True))
-        return counts.to_dict() | {"threshold": threshold}
+        return counts_at(gold, predicted, threshold).to_dict() | {"threshold": threshold}
 
     def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:
         trained = dataclasses.replace(self._trained, params=params, threshold=scores["threshold"])

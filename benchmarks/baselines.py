@@ -27,7 +27,7 @@ from factlink.cli import set_up_process
 from factlink_core.corpus import Document, read_corpus
 from factlink_core.data_folder import require_part
 from factlink_core.kb_build import open_kb
-from factlink_core.metrics import Counts, best_threshold
+from factlink_core.metrics import Counts, best_threshold, counts_at
 
 TESTS = "test", "test_new"
 NAME_WEIGHTS = 2.0, 4.0, 8.0
@@ -45,10 +45,7 @@ class Bench:
         return extract([document.text for document in self.splits[split]])
 
     def score(self, extract: Extract, split: str, threshold: float = 0.0) -> Counts:
-        return Counts.of(
-            (gold.facts, {t.fact for t in found.triples if (t.score or 0) >= threshold})
-            for gold, found in zip(self.splits[split], self.run(extract, split), strict=True)
-        )
+        return counts_at(self.splits[split], self.run(extract, split), threshold)
 
     def row(self, name: str, extract: Extract, parameters: int, *, tuned: bool) -> Row:
         """Dev warms the model up and, if it is `tuned`, chooses its threshold."""

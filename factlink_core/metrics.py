@@ -61,6 +61,12 @@ def score_facts(
     return report | {"relations": {name: relations[name].to_dict() for name in sorted(relations)}}
 
 
+def counts_at(gold: Sequence[Document], predicted: Sequence[Document], threshold: float) -> Counts:
+    """Of the facts whose score reaches `threshold`."""
+    kept = [is_right for score, is_right in _outcomes(gold, predicted) if score >= threshold]
+    return Counts(sum(kept), len(kept), sum(len(document.facts) for document in gold))
+
+
 def best_threshold(
     gold: Sequence[Document], predicted: Sequence[Document], min_precision: float = 0.0
 ) -> tuple[float, Counts]:
