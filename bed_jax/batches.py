@@ -10,9 +10,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from bed_jax.candidates import EVIDENCE, Candidates
-from factlink_core.batching import round_up
-from factlink_core.text import Passage, split_words
-from factlink_core.vocabulary import SEP, Vocabulary
+from factlink_core.nn.batching import round_up
+from factlink_core.text.passages import Passage, split_words
+from factlink_core.text.vocabulary import SEP, Vocabulary
 
 EntityText = tuple[str, str]
 """A name and a description."""

@@ -18,8 +18,8 @@ from bed_jax.encoders import (
     TokenEmbedding,
     sequence_dropout,
 )
-from factlink_core.bert import Bert, BertShape
-from factlink_core.vocabulary import CASES, PAD
+from factlink_core.nn.bert import Bert, BertShape
+from factlink_core.text.vocabulary import CASES, PAD
 
 
 class Memory(NamedTuple):

@@ -13,9 +13,9 @@ from bed_jax.lexicon import Lexicon
 from bed_jax.matching import FEATURES, Matcher
 from bed_jax.mentions import FUNCTION_WORDS, Mention, make_finder
 from bed_jax.ranker import Ranker
-from factlink_core.entries import Entry
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage, fold, name_key
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import Passage, fold, name_key
 
 EVIDENCE = (*FEATURES, "log_odds", "description_overlap")
 LOG_ODDS, DESCRIPTION_OVERLAP = len(FEATURES), len(FEATURES) + 1

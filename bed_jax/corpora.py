@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from factlink_core import files
-from factlink_core.corpus import Document, Triple, write_corpus
-from factlink_core.download import cache_folder, fetch_archive
+from factlink_core.corpus.documents import Document, Triple, write_corpus
 from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.io.download import cache_folder, fetch_archive
 
 logger = logging.getLogger(__name__)
 

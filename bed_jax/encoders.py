@@ -11,8 +11,8 @@ from jaxtyping import Array, Bool, Float, Int
 from bed_jax.batches import PackedEntities, Sentences
 from bed_jax.candidates import LOG_ODDS
 from bed_jax.config import BedConfig
-from factlink_core.recurrent import GRU, BiGRU
-from factlink_core.vocabulary import CASES
+from factlink_core.nn.recurrent import GRU, BiGRU
+from factlink_core.text.vocabulary import CASES
 
 
 def sequence_dropout(rate: float, training: bool) -> nn.Dropout:

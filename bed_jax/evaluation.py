@@ -6,9 +6,9 @@ from typing import Any
 from tqdm import tqdm
 
 from bed_jax.predictor import Predictor, Reading
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
+from factlink_core.corpus.scoring import score_corpus
 from factlink_core.metrics import Counts
-from factlink_core.scoring import score_corpus
 
 
 def evaluate(

@@ -21,9 +21,9 @@ from bed_jax.bi_encoder import BiEncoder
 from bed_jax.candidates import EVIDENCE, Candidates
 from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
-from factlink_core import profiling
-from factlink_core.batching import chunked, round_up
-from factlink_core.entries import Entry
+from factlink_core.kb.entries import Entry
+from factlink_core.nn import profiling
+from factlink_core.nn.batching import chunked, round_up
 
 _FEW, _FEW_ROWS, _FEW_CANDIDATES = 4, 16, 32
 _LENGTHS, _BERT_LENGTHS = (24, 40, 64), (16, 24, 32, 40, 48, 64)

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Self
 
-from factlink_core.corpus import Document, Span
-from factlink_core.entries import Entry
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import name_key
+from factlink_core.corpus.documents import Document, Span
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import name_key
 
 _LONGEST = 3
 """The most words in a phrase of the lexicon."""

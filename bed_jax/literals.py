@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from bed_jax.mentions import Mention
-from factlink_core.text import Passage
+from factlink_core.text.passages import Passage
 
 _MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _MONTH = (

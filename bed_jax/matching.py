@@ -15,9 +15,9 @@ from bed_jax.lexicon import Lexicon
 from bed_jax.literals import find_literals
 from bed_jax.mentions import FUNCTION_WORDS, Mention, MentionFinder
 from bed_jax.spelling import Spelling, canonical, conflict, singulars, spelling, spelt_out
-from factlink_core.entries import MAX_NAME
-from factlink_core.kb import Form, KnowledgeBase
-from factlink_core.text import Passage, fold, is_content, name_key
+from factlink_core.kb.entries import MAX_NAME
+from factlink_core.kb.store import Form, KnowledgeBase
+from factlink_core.text.passages import Passage, fold, is_content, name_key
 
 FEATURES = (
     # How the form was found.

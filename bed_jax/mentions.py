@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
-from factlink_core.text import Passage, is_content, split_words
+from factlink_core.text.passages import Passage, is_content, split_words
 
 Mention = tuple[int, int]
 """A range of a passage's words, end excluded."""

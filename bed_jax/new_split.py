@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from factlink_core import files
-from factlink_core.corpus import Document, read_corpus, write_corpus
-from factlink_core.data_folder import find_part, require_part
+from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.corpus.documents import Document, read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
+from factlink_core.io import files
 
 
 def choose_novel(

@@ -12,11 +12,11 @@ from bed_jax.sequence.decider import SequenceDecider
 from bed_jax.short_names import ShortNames
 from bed_jax.trained import TrainedBed
 from bed_jax.workers import search, search_in_workers
-from factlink_core import profiling
-from factlink_core.batching import chunked
-from factlink_core.corpus import Document, Fact, Triple
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage
+from factlink_core.corpus.documents import Document, Fact, Triple
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn import profiling
+from factlink_core.nn.batching import chunked
+from factlink_core.text.passages import Passage
 
 _CHUNK = 1024
 """How many passages and documents are read ahead, to be sorted by length."""

@@ -16,11 +16,11 @@ from bed_jax.pairs.cycles import has_few_cycles
 from bed_jax.ranker_fitting import learn_ranker
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
-from factlink_core.bert import load_bert
-from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
-from factlink_core.text import split_passages, split_words
-from factlink_core.vocabulary import PAD, Vocabulary
+from factlink_core.kb.entries import Entry
+from factlink_core.nn.bert import load_bert
+from factlink_core.text.passages import split_passages, split_words
+from factlink_core.text.vocabulary import PAD, Vocabulary
 
 logger = logging.getLogger(__name__)
 

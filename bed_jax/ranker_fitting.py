@@ -15,9 +15,9 @@ from bed_jax.matching import Matcher, new_id
 from bed_jax.mentions import make_finder
 from bed_jax.ranker import Ranker
 from bed_jax.sources import Source
-from factlink_core import parallel
 from factlink_core.errors import FactlinkError
-from factlink_core.text import name_key, split_passages
+from factlink_core.text.passages import name_key, split_passages
+from factlink_core.training import parallel
 
 _DOCUMENTS = 8000
 _HIDDEN, _STEPS, _BATCH = 48, 3000, 1024

@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 
 from bed_jax.batches import Sentence
 from bed_jax.candidates import DESCRIPTION_OVERLAP, Candidates
-from factlink_core.entries import Entry
+from factlink_core.kb.entries import Entry
 
 WRONG, HEAD, TAIL = range(3)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from bed_jax.candidates import EVIDENCE, LOG_ODDS, Candidates, NewEntity
 from bed_jax.mentions import FUNCTION_WORDS, Mention
-from factlink_core.entries import Entry
-from factlink_core.text import Passage, fold
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import Passage, fold
 
 _EXACT, _IS_NAME, _FOUND, _INSIDE_FOUND, _INSIDE_EXACT = map(
     EVIDENCE.index, ("exact", "is_name", "found", "inside_found", "inside_exact")

@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from bed_jax.batches import Sentence
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document, Span, Triple
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage
+from factlink_core.corpus.documents import Document, Span, Triple
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import Passage
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Set
 
 from bed_jax.mentions import FUNCTION_WORDS, Mention
-from factlink_core.text import fold, is_content, split_words
+from factlink_core.text.passages import fold, is_content, split_words
 
 Spelling = tuple[int, tuple[str, ...]]
 """How many marks stand before a name's first word, and all its words and marks."""

@@ -14,13 +14,13 @@ import numpy as np
 from bed_jax.batches import EntityPacker, PackedEntities, Sentences, pad_rows
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
-from factlink_core.checkpoint import Checkpoint
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import KnowledgeBase
+from factlink_core.kb.store import KnowledgeBase
 from factlink_core.metrics import best_threshold, counts_at
-from factlink_core.vectors import with_vectors
-from factlink_core.vocabulary import PAD, SEP, UNK
+from factlink_core.text.vectors import with_vectors
+from factlink_core.text.vocabulary import PAD, SEP, UNK
+from factlink_core.training.checkpoint import Checkpoint
 
 Bucket = tuple[int, int]
 """The padded number of tokens, and that of triples or of slots."""

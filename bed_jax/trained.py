@@ -13,13 +13,13 @@ from bed_jax.lexicon import Lexicon
 from bed_jax.pairs.model import PairScorer
 from bed_jax.ranker import Ranker
 from bed_jax.sequence.model import Bed
-from factlink_core.bert import BertShape
-from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
-from factlink_core.corpus import Document
-from factlink_core.entries import Entry
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage, split_passages
-from factlink_core.vocabulary import Vocabulary
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn.bert import BertShape
+from factlink_core.text.passages import Passage, split_passages
+from factlink_core.text.vocabulary import Vocabulary
+from factlink_core.training.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 
 MODEL = "bed"
 

@@ -12,15 +12,15 @@ from bed_jax.sequence.task import SequenceTask
 from bed_jax.sources import Source
 from bed_jax.task import BedTask
 from bed_jax.trained import TrainedBed
-from factlink_core.bert import fetch_model_file
-from factlink_core.checkpoint import describing_files
-from factlink_core.corpus import Document, read_corpus, require_known
-from factlink_core.data_folder import find_part, require_part
+from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.corpus.documents import Document, read_corpus, require_known
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import KnowledgeBase
-from factlink_core.kb_build import build_kb, open_kb
-from factlink_core.trainer import train
-from factlink_core.workdir import claim, has_started
+from factlink_core.kb.build import build_kb, open_kb
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn.bert import fetch_model_file
+from factlink_core.training.checkpoint import describing_files
+from factlink_core.training.trainer import train
+from factlink_core.training.workdir import claim, has_started
 
 logger = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from bed_jax.candidates import CandidateFinder, Candidates
-from factlink_core.batching import chunked
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import Passage
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn.batching import chunked
+from factlink_core.text.passages import Passage
 
 Searched = tuple[Passage, Candidates] | Document
 MakeFinder = Callable[[KnowledgeBase], CandidateFinder]

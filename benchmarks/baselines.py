@@ -23,10 +23,10 @@ from bed_jax.baselines.task import train_ngram
 from bed_jax.baselines.trained import TrainedNGram
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
-from factlink.cli import set_up_process
-from factlink_core.corpus import Document, read_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.kb_build import open_kb
+from factlink.cli.main import set_up_process
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, read_corpus
+from factlink_core.kb.build import open_kb
 from factlink_core.metrics import Counts, best_threshold, counts_at
 
 TESTS = "test", "test_new"

@@ -15,14 +15,14 @@ from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from capsnet_jax.training import train_capsnet
-from factlink.cli import set_up_process
+from factlink.cli.main import set_up_process
 from factlink.resources import PRESETS
 from factlink.verifier import Verifier
-from factlink_core.config import load_preset, with_settings
-from factlink_core.corpus import Document, read_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.kb_build import open_kb
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, read_corpus
+from factlink_core.kb.build import open_kb
 from factlink_core.metrics import Counts, best_threshold
+from factlink_core.training.config import load_preset, with_settings
 
 SETTINGS = {
     "bed_small": ["epochs=12"],

@@ -16,15 +16,15 @@ from bed_jax.config import BedConfig
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
-from factlink.cli import set_up_process
-from factlink.labelling import label_sentences, write_data_folder
+from factlink.cli.main import set_up_process
+from factlink.data.labelling import label_sentences, write_data_folder
 from factlink.resources import MODEL, PRESETS
-from factlink_core import files
-from factlink_core.config import load_preset
-from factlink_core.corpus import Document, read_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.kb_build import open_kb
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, read_corpus
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
 from factlink_core.metrics import Counts
+from factlink_core.training.config import load_preset
 
 TEXTS, KNOWN = 1000, 0.7
 

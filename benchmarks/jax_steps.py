@@ -16,10 +16,10 @@ from bed_jax.sequence.loss import sequence_loss
 from capsnet_jax import model as capsnet_model
 from capsnet_jax import routing
 from capsnet_jax.loss import sliding_margin_loss
-from factlink_core import recurrent, time_loop
-from factlink_core.config import TrainConfig
-from factlink_core.costs import matrix_flops
-from factlink_core.trainer import State, make_optimiser, train_step
+from factlink_core.nn import recurrent, time_loop
+from factlink_core.nn.costs import matrix_flops
+from factlink_core.training.config import TrainConfig
+from factlink_core.training.trainer import State, make_optimiser, train_step
 
 Step = tuple[Callable[[], Any], int]
 """A function that waits for its result, and its operations in matrix products."""

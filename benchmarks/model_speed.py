@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from processes import PeakMemory
 
-from factlink_core.allocator import keep_freed_memory
+from factlink_core.nn.allocator import keep_freed_memory
 
 TASKS = {
     **{"gru": 32, "lstm": 50, "routing": 50},

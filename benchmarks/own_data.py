@@ -17,13 +17,13 @@ from bed_jax.evaluation import evaluate
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
-from factlink.cli import set_up_process
+from factlink.cli.main import set_up_process
 from factlink.resources import MODEL, PRESETS
-from factlink_core import files
-from factlink_core.config import load_preset, with_settings
-from factlink_core.corpus import read_corpus, write_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.kb_build import open_kb
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import read_corpus, write_corpus
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.training.config import load_preset, with_settings
 
 RUNS = {
     100: ["epochs=30"],

@@ -18,15 +18,15 @@ from bed_jax.pairs.model import overlapping
 from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from capsnet_jax.config import CapsNetConfig
-from capsnet_jax.pairs import Pair
+from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 from capsnet_jax.training import train_capsnet
-from factlink_core import files
-from factlink_core.corpus import Document, Span, Triple, read_corpus, write_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import split_passages
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, Span, Triple, read_corpus, write_corpus
+from factlink_core.io import files
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import split_passages
 
 CLASSIFIER = CapsNetConfig(
     encoder="cnn",

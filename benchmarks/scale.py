@@ -16,9 +16,9 @@ from typing import Any
 
 from processes import measure
 
-from factlink_core import files
-from factlink_core.data_folder import require_part
-from factlink_core.entries import read_entries
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.io import files
+from factlink_core.kb.entries import read_entries
 
 SENTENCES = 10_000
 

@@ -22,8 +22,8 @@ from typing import Any
 
 from processes import command, measure, resident
 
-from factlink_core import files
-from factlink_core.data_folder import require_part
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.io import files
 
 CALLERS = 32
 

@@ -29,14 +29,14 @@ from bed_jax.mentions import capitalised_mentions
 from bed_jax.predictor import Predictor
 from bed_jax.sequence import decider
 from bed_jax.trained import TrainedBed
-from factlink.cli import set_up_process
+from factlink.cli.main import set_up_process
 from factlink.resources import MODEL, SAMPLE
-from factlink_core import files
-from factlink_core.corpus import Document
-from factlink_core.data_folder import require_part
-from factlink_core.entries import Entry
-from factlink_core.kb_build import build_kb
-from factlink_core.text import name_key, split_passages
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document
+from factlink_core.io import files
+from factlink_core.kb.build import build_kb
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import name_key, split_passages
 
 SENTENCES, _FOR_RANK_BM25, _IN_PROCESS = 20_000, 100, 2_000
 _CURIE = "--text=Marie Curie was born in Warsaw."

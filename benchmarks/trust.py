@@ -21,12 +21,12 @@ import numpy as np
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink.resources import SAMPLE, find_checkpoint
-from factlink_core import files
-from factlink_core.corpus import Document, Span, Triple, read_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.entries import read_entries
-from factlink_core.kb import KnowledgeBase
-from factlink_core.kb_build import open_kb
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, Span, Triple, read_corpus
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import read_entries
+from factlink_core.kb.store import KnowledgeBase
 from factlink_core.metrics import Counts, calibration_error
 
 LOWEST_CALIBRATED = 0.1

@@ -14,7 +14,7 @@ from bed_jax.sequence.targets import Targets
 from capsnet_jax.batches import Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.model import CapsNet
-from factlink_core.recurrent import GRU, BiLSTM
+from factlink_core.nn.recurrent import GRU, BiLSTM
 
 BED = Bed(BedConfig(dropout=0.0), vocabulary_size=61_000, relations=158)
 CAPSNET = CapsNet(CapsNetConfig(), vocabulary_size=40_000, relations=53)

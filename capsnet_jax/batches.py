@@ -10,11 +10,11 @@ from jaxtyping import Bool, Float, Int
 from tokenizers import Tokenizer
 
 from capsnet_jax.config import CapsNetConfig
-from capsnet_jax.pairs import Pair
-from factlink_core.batching import round_up
-from factlink_core.text import fold, split_words
-from factlink_core.vectors import Vectors
-from factlink_core.vocabulary import Vocabulary
+from capsnet_jax.data.pairs import Pair
+from factlink_core.nn.batching import round_up
+from factlink_core.text.passages import fold, split_words
+from factlink_core.text.vectors import Vectors
+from factlink_core.text.vocabulary import Vocabulary
 
 MAX_DISTANCE = 40
 """Distances to an entity are clipped to this."""

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import Literal
 
-from factlink_core.config import TrainConfig, bounded
 from factlink_core.errors import FactlinkError
+from factlink_core.training.config import TrainConfig, bounded
 
 SKIPGRAM = "skipgram"
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from capsnet_jax.pairs import Pair
-from capsnet_jax.semeval import OTHER, is_semeval, official_score
+from capsnet_jax.data.pairs import Pair
+from capsnet_jax.data.semeval import OTHER, is_semeval, official_score
 from factlink_core.metrics import Counts
 
 

@@ -10,9 +10,9 @@ from jaxtyping import Array, Bool, Float
 from capsnet_jax.batches import MAX_DISTANCE, Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.routing import length, route, squash
-from factlink_core.batching import MASKED
-from factlink_core.bert import Bert, BertShape
-from factlink_core.recurrent import BiLSTM
+from factlink_core.nn.batching import MASKED
+from factlink_core.nn.bert import Bert, BertShape
+from factlink_core.nn.recurrent import BiLSTM
 
 
 class Output(NamedTuple):

@@ -8,11 +8,11 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from capsnet_jax.batches import Tokens, pad
+from capsnet_jax.data.pairs import Pair
 from capsnet_jax.evaluation import Results
-from capsnet_jax.pairs import Pair
 from capsnet_jax.trained import TrainedCapsNet
-from factlink_core import profiling
-from factlink_core.batching import round_up
+from factlink_core.nn import profiling
+from factlink_core.nn.batching import round_up
 
 _BATCH_SIZES = 4, 64
 

@@ -12,17 +12,17 @@ from jaxtyping import Bool
 
 from capsnet_jax.batches import Inputs, PieceReader, WordReader, pad, pair_words
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
-from capsnet_jax.datasets import Splits
+from capsnet_jax.data.datasets import Splits
+from capsnet_jax.data.pairs import Pair
 from capsnet_jax.evaluation import Results, report
 from capsnet_jax.loss import sliding_margin_loss, softmax_loss
-from capsnet_jax.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
-from factlink_core.bert import load_bert
-from factlink_core.checkpoint import Checkpoint
 from factlink_core.errors import FactlinkError
-from factlink_core.vectors import no_vectors, read_vectors, train_skipgram
-from factlink_core.vocabulary import UNK, Vocabulary
+from factlink_core.nn.bert import load_bert
+from factlink_core.text.vectors import no_vectors, read_vectors, train_skipgram
+from factlink_core.text.vocabulary import UNK, Vocabulary
+from factlink_core.training.checkpoint import Checkpoint
 
 _MOST_WORDS = 200_000
 

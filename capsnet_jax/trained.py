@@ -10,10 +10,10 @@ from tokenizers import Tokenizer
 from capsnet_jax.batches import PieceReader, WordReader
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.model import CapsNet
-from factlink_core.bert import BertShape
-from factlink_core.checkpoint import Checkpoint, load_checkpoint, reporting_damage
-from factlink_core.vectors import Vectors
-from factlink_core.vocabulary import Vocabulary
+from factlink_core.nn.bert import BertShape
+from factlink_core.text.vectors import Vectors
+from factlink_core.text.vocabulary import Vocabulary
+from factlink_core.training.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 
 MODEL = "capsnet"
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
-from capsnet_jax.datasets import find_split, read_splits, require_split
+from capsnet_jax.data.datasets import find_split, read_splits, require_split
 from capsnet_jax.task import CapsNetTask
-from factlink_core.bert import fetch_model_file
-from factlink_core.trainer import train
-from factlink_core.workdir import claim
+from factlink_core.nn.bert import fetch_model_file
+from factlink_core.training.trainer import train
+from factlink_core.training.workdir import claim
 
 
 def train_capsnet(config: CapsNetConfig, data: Path, workdir: Path) -> None:

@@ -10,7 +10,7 @@ import os
 from typing import TYPE_CHECKING
 
 from factlink.results import Results, to_networkx, to_pandas
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 
 if TYPE_CHECKING:

@@ -1,3 +1,3 @@
-from factlink.cli import main
+from factlink.cli.main import main
 
 main()

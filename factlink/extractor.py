@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from bed_jax.predictor import Predictor, Reading
 from bed_jax.trained import TrainedBed
 from factlink import resources
-from factlink.parts import in_parts
+from factlink.jobs.parts import in_parts
 from factlink.results import Results
 from factlink.verifier import Verifier
-from factlink_core import files
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
-from factlink_core.kb_build import open_kb
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
 
 
 class Extractor:

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from factlink.hub import fetch_checkpoint, is_repository
-from factlink_core import files
-from factlink_core.entries import Entry
 from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.entries import Entry
 
 logger = logging.getLogger(__name__)
 

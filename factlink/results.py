@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
 
 if TYPE_CHECKING:
-    from factlink_core.kb import KnowledgeBase
+    from factlink_core.kb.store import KnowledgeBase
 
 _DRAWN = 20
 

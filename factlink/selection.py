@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Container, Iterable
 
-from factlink_core.corpus import Document, Fact
+from factlink_core.corpus.documents import Document, Fact
 from factlink_core.errors import FactlinkError
 
 

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans, minibatch
 
 import factlink
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 
 KEY = "factlink"

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Sequence, Set
 from pathlib import Path
 
-from capsnet_jax.pairs import Pair
+from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
-from factlink_core.corpus import Triple
+from factlink_core.corpus.documents import Triple
 from factlink_core.errors import FactlinkError
-from factlink_core.text import Passage
+from factlink_core.text.passages import Passage
 
 logger = logging.getLogger(__name__)
 

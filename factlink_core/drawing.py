@@ -5,9 +5,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from factlink_core import iris
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.graph_drawing import draw_graph
+from factlink_core.kb import iris
 
 STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")
 """It applies within an element of the class `factlink`."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, Self
 
-from factlink_core.corpus import Document, Fact
+from factlink_core.corpus.documents import Document, Fact
 
 
 @dataclasses.dataclass(frozen=True)

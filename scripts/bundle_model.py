@@ -21,17 +21,17 @@ from twins import real_twins, written_twins
 from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
-from factlink.cli import set_up_process
+from factlink.cli.main import set_up_process
 from factlink.resources import MODEL, PRESETS, SAMPLE
-from factlink_core import files
-from factlink_core.checkpoint import save_checkpoint
-from factlink_core.config import load_preset, with_settings
-from factlink_core.corpus import Document, read_corpus, write_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.entries import read_entries
-from factlink_core.kb import KnowledgeBase
-from factlink_core.kb_build import open_kb
-from factlink_core.text import name_key
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, read_corpus, write_corpus
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import read_entries
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import name_key
+from factlink_core.training.checkpoint import save_checkpoint
+from factlink_core.training.config import load_preset, with_settings
 
 TEACHER = "epochs=1", "unlabelled_weight=0.15", "dropout=0", "token_dropout=0.02"
 STUDENT = (

@@ -4,7 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterable
 
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus.documents import Document, Triple
 
 Rule = tuple[str, str, bool]
 """A relation, one that it implies, and whether that one runs the other way."""

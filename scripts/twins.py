@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from factlink_core.corpus import Document, Triple
-from factlink_core.kb import KnowledgeBase
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.store import KnowledgeBase
 
 _HEAD, _TAIL = "\x01", "\x02"
 _VERB = re.compile(r" (?:(is|was|are|were|has|have)|([\w-]+)/([\w-]+))(?= )")

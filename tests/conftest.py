@@ -26,8 +26,9 @@ from bed_jax.config import BedConfig
 from bed_jax.training import train_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.training import train_capsnet
-from factlink import arguments, cli
-from factlink_core.kb_build import open_kb
+from factlink.cli import arguments
+from factlink.cli import main as cli
+from factlink_core.kb.build import open_kb
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

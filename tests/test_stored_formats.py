@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import factlink
-from factlink_core.entries import Entry
-from factlink_core.kb import KnowledgeBase
-from factlink_core.kb_update import add_entities, remove_entities
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.kb.update import add_entities, remove_entities
 
 STORED = Path(__file__).with_name("stored") / "v1"
 

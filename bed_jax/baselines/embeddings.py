@@ -10,10 +10,10 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
-from factlink_core.corpus import Document
-from factlink_core.entries import Entry
-from factlink_core.text import fold, split_words
-from factlink_core.vectors import Vectors, train_skipgram
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import fold, split_words
+from factlink_core.text.vectors import Vectors, train_skipgram
 
 _EPOCHS, _BATCH, _MARGIN = 30, 1024, 1.0
 

@@ -8,9 +8,9 @@ from jaxtyping import Array, Bool, Float, Int
 
 from bed_jax.encoders import TokenEmbedding, sequence_dropout
 from bed_jax.sequence.decoder import NGramAttention
-from factlink_core.config import TrainConfig, bounded
-from factlink_core.recurrent import GRU
-from factlink_core.vocabulary import PAD
+from factlink_core.nn.recurrent import GRU
+from factlink_core.text.vocabulary import PAD
+from factlink_core.training.config import TrainConfig, bounded
 
 END = 0
 """The number of END among the entities."""

@@ -13,10 +13,10 @@ from bed_jax.baselines.embeddings import distance
 from bed_jax.baselines.model import END
 from bed_jax.baselines.trained import TrainedNGram, pad_tokens
 from bed_jax.sequence.beam import HEAD, RELATION
-from factlink_core.batching import chunked, round_up
-from factlink_core.corpus import Document, Triple
-from factlink_core.kb import KnowledgeBase
-from factlink_core.text import name_key, split_words
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn.batching import chunked, round_up
+from factlink_core.text.passages import name_key, split_words
 
 MAX_TRIPLES = 4
 _BEAM, _BATCH, _LENGTHS = 10, 128, (32, 64)

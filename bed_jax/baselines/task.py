@@ -16,17 +16,17 @@ from bed_jax.baselines.model import END, NGramConfig
 from bed_jax.baselines.predictor import MAX_TRIPLES, NGramPredictor
 from bed_jax.baselines.trained import TrainedNGram, pad_tokens
 from bed_jax.task import common_lengths
-from factlink_core.batching import round_up
-from factlink_core.checkpoint import Checkpoint
-from factlink_core.corpus import Document, read_corpus
-from factlink_core.data_folder import require_part
-from factlink_core.entries import Entry
-from factlink_core.kb import KnowledgeBase
+from factlink_core.corpus.data_folder import require_part
+from factlink_core.corpus.documents import Document, read_corpus
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
 from factlink_core.metrics import Counts
-from factlink_core.text import split_words
-from factlink_core.trainer import train
-from factlink_core.vocabulary import Token, Vocabulary
-from factlink_core.workdir import claim
+from factlink_core.nn.batching import round_up
+from factlink_core.text.passages import split_words
+from factlink_core.text.vocabulary import Token, Vocabulary
+from factlink_core.training.checkpoint import Checkpoint
+from factlink_core.training.trainer import train
+from factlink_core.training.workdir import claim
 
 _NAME_LENGTHS = 4, 32
 _SAMPLED = 4096

@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Int
 
 from bed_jax.baselines.model import NGramConfig, NGramModel
-from factlink_core.checkpoint import Checkpoint, load_checkpoint
-from factlink_core.vocabulary import Token, Vocabulary
+from factlink_core.text.vocabulary import Token, Vocabulary
+from factlink_core.training.checkpoint import Checkpoint, load_checkpoint
 
 MODEL = "ngram"
 

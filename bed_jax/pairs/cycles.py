@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from bed_jax.deciding import Found
-from factlink_core.corpus import Document
-from factlink_core.entries import Entry
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.entries import Entry
 
 _RARE, _POWER = 0.05, 4
 

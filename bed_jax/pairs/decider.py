@@ -20,9 +20,9 @@ from bed_jax.pairs.examples import may_pair
 from bed_jax.pairs.model import PairScorer
 from bed_jax.pairs.relations import pad_relations
 from bed_jax.trained import TrainedBed
-from factlink_core import profiling
-from factlink_core.batching import chunked, round_up
-from factlink_core.entries import Entry
+from factlink_core.kb.entries import Entry
+from factlink_core.nn import profiling
+from factlink_core.nn.batching import chunked, round_up
 
 LOWEST_SCORE = 0.02
 """No triple below this comes out. Without a floor, each pair would have every relation."""

@@ -13,8 +13,8 @@ from bed_jax.candidates import EVIDENCE, Candidates, NewEntity
 from bed_jax.mentions import Mention
 from bed_jax.pairs.model import overlapping
 from bed_jax.sources import Labelled
-from factlink_core.corpus import Document, Span, Triple
-from factlink_core.text import Passage
+from factlink_core.corpus.documents import Document, Span, Triple
+from factlink_core.text.passages import Passage
 
 _SPARE_SLOTS = 6
 """How many candidates that no label names are paired as well."""

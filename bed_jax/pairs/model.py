@@ -10,8 +10,8 @@ from jaxtyping import Array, Bool, Float, Int
 from bed_jax.batches import PackedEntities, Sentences
 from bed_jax.bi_encoder import BiEncoder, Memory, pick
 from bed_jax.gaps import BUCKETS, OVERLAPPING, gap_buckets
-from factlink_core.batching import MASKED
-from factlink_core.vocabulary import PAD
+from factlink_core.nn.batching import MASKED
+from factlink_core.text.vocabulary import PAD
 
 _HEADS = 4
 _PRIOR_LOGIT = -5.0

@@ -6,9 +6,9 @@ import numpy as np
 
 from bed_jax.batches import EntityText
 from bed_jax.pairs.model import Relations
-from factlink_core.entries import Entry
-from factlink_core.text import split_words
-from factlink_core.vocabulary import Vocabulary
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import split_words
+from factlink_core.text.vocabulary import Vocabulary
 
 _NAME_TOKENS = 6
 _ALIAS, _NO_DESCRIPTION, _NO_OFFSET = 0.3, 0.4, 0.2

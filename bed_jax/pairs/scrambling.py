@@ -6,7 +6,7 @@ import numpy as np
 
 from bed_jax.encoders import mention_mask
 from bed_jax.task import Batch
-from factlink_core.vocabulary import Vocabulary
+from factlink_core.text.vocabulary import Vocabulary
 
 
 class Scrambler:

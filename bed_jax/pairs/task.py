@@ -18,9 +18,9 @@ from bed_jax.sampling import HEAD, TAIL, blank_descriptions
 from bed_jax.sources import Source, read_source, report_left_out
 from bed_jax.task import Batch, BedTask, Bucket, common_lengths
 from bed_jax.trained import TrainedBed
-from factlink_core.batching import round_up
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
+from factlink_core.nn.batching import round_up
 
 _FEW_SLOTS, _MANY_SLOTS = 6, 12
 

@@ -13,9 +13,9 @@ from bed_jax.pairs.decider import PairDecider
 from bed_jax.pairs.examples import Example, Facts, complete_slots, may_pair, restating, spare_slots
 from bed_jax.pairs.model import overlapping
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document
-from factlink_core.entries import Entry
-from factlink_core.text import Passage
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import Passage
 
 _LIKELY_LINK, _KEPT_FACT = 0.15, 0.01
 _TAUGHT_LINK = 0.3

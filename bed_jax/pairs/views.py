@@ -14,7 +14,7 @@ from bed_jax.pairs.examples import Example
 from bed_jax.pairs.loss import Targets
 from bed_jax.pairs.model import overlapping
 from bed_jax.sampling import sample_candidates
-from factlink_core.entries import Entry
+from factlink_core.kb.entries import Entry
 
 
 class View(NamedTuple):

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from factlink_core.batching import MASKED
+from factlink_core.nn.batching import MASKED
 
 HEAD, RELATION, TAIL = range(3)
 

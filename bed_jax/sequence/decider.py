@@ -13,8 +13,8 @@ from bed_jax.deciding import Found
 from bed_jax.inference import EntityVectors, stand_ins
 from bed_jax.sequence.decoding import decode
 from bed_jax.trained import TrainedBed
-from factlink_core import profiling
-from factlink_core.entries import Entry
+from factlink_core.kb.entries import Entry
+from factlink_core.nn import profiling
 
 logger = logging.getLogger(__name__)
 

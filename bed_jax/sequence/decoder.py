@@ -7,8 +7,8 @@ from jaxtyping import Array, Bool, Float, Int
 from bed_jax.bi_encoder import Memory
 from bed_jax.config import BedConfig
 from bed_jax.gaps import BUCKETS, gap_buckets
-from factlink_core.batching import MASKED
-from factlink_core.recurrent import GRU
+from factlink_core.nn.batching import MASKED
+from factlink_core.nn.recurrent import GRU
 
 
 class NGramAttention(nn.Module):

@@ -13,9 +13,9 @@ from bed_jax.mentions import Mention
 from bed_jax.sampling import HEAD, TAIL, WRONG, sample_candidates
 from bed_jax.sources import Source, read_source, report_left_out
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Span
-from factlink_core.entries import Entry
-from factlink_core.text import Passage
+from factlink_core.corpus.documents import Span
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import Passage
 
 
 class End(NamedTuple):

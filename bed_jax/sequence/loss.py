@@ -6,7 +6,7 @@ from jaxtyping import Array, Bool, Float
 
 from bed_jax.sequence.model import Logits
 from bed_jax.sequence.targets import Targets
-from factlink_core.batching import MASKED
+from factlink_core.nn.batching import MASKED
 
 
 def sequence_loss(logits: Logits, targets: Targets) -> Float[Array, " batch"]:

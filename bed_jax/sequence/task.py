@@ -14,9 +14,9 @@ from bed_jax.sequence.targets import pad_targets
 from bed_jax.sources import Source
 from bed_jax.task import SMALL_CORPUS, Batch, BedTask, Bucket, common_lengths
 from bed_jax.trained import TrainedBed
-from factlink_core.batching import round_up
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
+from factlink_core.nn.batching import round_up
 
 _FEW_TRIPLES, _MANY_TRIPLES = 4, 32
 

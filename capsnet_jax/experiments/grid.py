@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from capsnet_jax.config import CapsNetConfig
+from capsnet_jax.data.pairs import Pair
 from capsnet_jax.evaluation import Results
-from capsnet_jax.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 from capsnet_jax.training import train_capsnet
-from factlink_core import files
-from factlink_core.workdir import METRICS
+from factlink_core.io import files
+from factlink_core.training.workdir import METRICS
 
 logger = logging.getLogger(__name__)
 

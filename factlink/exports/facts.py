@@ -9,9 +9,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from factlink_core.corpus import Document, Span
+from factlink_core.corpus.documents import Document, Span
 from factlink_core.errors import FactlinkError
-from factlink_core.sentences import split_sentences
+from factlink_core.text.sentences import split_sentences
 
 _CONTEXT = 300
 """The most characters of a sentence that are quoted on each side of the two mentions."""

@@ -9,10 +9,10 @@ from factlink.exports.facts import Statement, merged, statements
 from factlink.exports.rdf import write_rdf
 from factlink.exports.spreadsheet import write_csv
 from factlink.exports.table import write_table
-from factlink.writers import write_jsonl
-from factlink_core import files
-from factlink_core.corpus import Document
-from factlink_core.kb import KnowledgeBase
+from factlink.exports.writers import write_jsonl
+from factlink_core.corpus.documents import Document
+from factlink_core.io import files
+from factlink_core.kb.store import KnowledgeBase
 
 _BY_SUFFIX = {".csv": "csv", ".nt": "nt", ".ttl": "ttl", ".html": "html", ".htm": "html"}
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from factlink.exports.facts import Statement
-from factlink_core import files
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import KnowledgeBase
+from factlink_core.io import files
+from factlink_core.kb.store import KnowledgeBase
 
 NODES, RELATIONSHIPS = "nodes.csv", "relationships.csv"
 

@@ -6,8 +6,8 @@ from typing import TextIO
 
 from factlink.exports.facts import Statement
 from factlink_core import drawing
-from factlink_core.corpus import Document
-from factlink_core.kb import KnowledgeBase
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.store import KnowledgeBase
 
 _OPENING = f"""<!doctype html>
 <html lang="en">

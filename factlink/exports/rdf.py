@@ -7,8 +7,8 @@ from typing import TextIO
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
 from factlink.exports.facts import Statement
-from factlink_core import iris
-from factlink_core.rdf import RDF, RDFS
+from factlink_core.kb import iris
+from factlink_core.kb.rdf import RDF, RDFS
 
 TERMS = "urn:factlink:"
 _PREFIXES = {"wd": iris.ENTITY, "wdt": iris.PROPERTY, "rdf": RDF, "rdfs": RDFS, "factlink": TERMS}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 from factlink.exports.facts import Statement
-from factlink_core.tables import as_text
+from factlink_core.io.tables import as_text
 
 BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel does not read a file as UTF-8."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from factlink.exports.facts import Statement
-from factlink.writers import format_table
+from factlink.exports.writers import format_table
 
 _ROWS = 200
 """How many rows are aligned together, so that a table streams."""

@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse, Response
 
 from factlink.exports import formats, neo4j, spreadsheet
 from factlink.server.schemas import Extraction
-from factlink_core.corpus import Document
-from factlink_core.kb import KnowledgeBase
+from factlink_core.corpus.documents import Document
+from factlink_core.kb.store import KnowledgeBase
 
 FILES = {
     "jsonl": ("facts.jsonl", "application/x-ndjson"),

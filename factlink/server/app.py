@@ -20,10 +20,11 @@ from factlink.selection import Selection
 from factlink.server import answers, schemas
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Guard, Rules
-from factlink_core import drawing, iris
-from factlink_core.corpus import Document
+from factlink_core import drawing
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import DamagedKnowledgeBaseError
+from factlink_core.kb import iris
+from factlink_core.kb.store import DamagedKnowledgeBaseError
 
 _FOLDER = Path(__file__).parent
 _POLICY = (

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 
 from factlink.extractor import Extractor
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 
 _BATCH_CHARACTERS = 100_000
 """A batch takes no further request once it has so much text."""

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from factlink.exports.facts import Evidence
-from factlink_core import iris
-from factlink_core.corpus import Triple
+from factlink_core.corpus.documents import Triple
+from factlink_core.kb import iris
 
 MOST_TEXTS = 20_000
 

@@ -6,9 +6,9 @@ from bed_jax.candidates import CandidateFinder
 from bed_jax.lexicon import Lexicon
 from bed_jax.matching import FEATURES, Matcher
 from bed_jax.mentions import capitalised_mentions
-from factlink_core.corpus import Document, Triple
-from factlink_core.kb_build import open_kb
-from factlink_core.text import split_passages
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.build import open_kb
+from factlink_core.text.passages import split_passages
 
 NAMES = ["Yahoo!", "C++", "İstanbul", "Aleksandr Lyapunov", "saxophone", "biological database"]
 

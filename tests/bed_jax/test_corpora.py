@@ -5,10 +5,10 @@ import pytest
 
 from bed_jax.corpora import fetch_corpus
 from bed_jax.new_split import write_new_split
-from factlink_core.corpus import read_corpus
-from factlink_core.entries import Entry
+from factlink_core.corpus.documents import read_corpus
 from factlink_core.errors import FactlinkError
-from factlink_core.kb_build import open_kb
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import Entry
 
 
 def line(text, *facts):

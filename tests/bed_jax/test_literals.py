@@ -1,7 +1,7 @@
 import pytest
 
 from bed_jax.literals import find_literals
-from factlink_core.text import split_passages
+from factlink_core.text.passages import split_passages
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from bed_jax.mentions import capitalised_mentions, make_finder, stanza_mentions
 from factlink_core.errors import FactlinkError
-from factlink_core.text import split_passages
+from factlink_core.text.passages import split_passages
 
 
 def test_capitalised_runs_are_found_alone_and_joined():

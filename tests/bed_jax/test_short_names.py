@@ -5,8 +5,8 @@ from bed_jax.lexicon import Lexicon
 from bed_jax.matching import FEATURES, Matcher
 from bed_jax.mentions import capitalised_mentions
 from bed_jax.short_names import ShortNames
-from factlink_core.kb_build import open_kb
-from factlink_core.text import split_passages
+from factlink_core.kb.build import open_kb
+from factlink_core.text.passages import split_passages
 
 OBAMA = {"id": "o", "name": "Barack Obama", "aliases": ["Obama", "Barack Hussein Obama"]}
 NAMES = ["Marie Curie", "Pierre Curie", "Bank of Ruritania", "George Washington", "Washington"]

@@ -12,7 +12,7 @@ from bed_jax.predictor import Predictor
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from bed_jax.training import make_task, train_bed
-from factlink_core.corpus import read_corpus, write_corpus
+from factlink_core.corpus.documents import read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from capsnet_jax.data.pairs import Pair
+from capsnet_jax.data.semeval import official_score, score_answers
 from capsnet_jax.evaluation import Results, report
 from capsnet_jax.experiments.tables import paired_test
-from capsnet_jax.pairs import Pair
-from capsnet_jax.semeval import official_score, score_answers
 
 
 def results(gold, scores, relations=("r", "s"), entities=None):

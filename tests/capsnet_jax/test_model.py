@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from capsnet_jax.batches import pad, pair_words
 from capsnet_jax.config import CapsNetConfig
-from capsnet_jax.datasets import read_splits
+from capsnet_jax.data.datasets import read_splits
+from capsnet_jax.data.pairs import Pair, parse_marked
 from capsnet_jax.evaluation import report
 from capsnet_jax.experiments.grid import VARIANTS
-from capsnet_jax.pairs import Pair, parse_marked
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import factlink
 from factlink.resources import MODEL, SAMPLE
-from factlink_core import profiling
-from factlink_core.kb_build import build_kb
+from factlink_core.kb.build import build_kb
+from factlink_core.nn import profiling
 
 CURIE = "Marie Curie was born in Warsaw."
 BORN = ("Q7186", "P19", "Q270")

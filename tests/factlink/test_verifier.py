@@ -4,9 +4,9 @@ import factlink
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink.verifier import Verifier
-from factlink_core import profiling
-from factlink_core.corpus import Document, Triple
-from factlink_core.text import split_passages
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.nn import profiling
+from factlink_core.text.passages import split_passages
 
 TEXT = "It rained. Ada Moss was born in Arden and died in Elgin."
 

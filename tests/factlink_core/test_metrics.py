@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factlink_core.corpus import Document, Triple
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.corpus.scoring import look_up
 from factlink_core.metrics import Counts, best_threshold, calibration_error, score_facts
-from factlink_core.scoring import look_up
 
 
 def test_a_worked_example():

@@ -6,7 +6,7 @@ from bed_jax.baselines.model import NGramConfig
 from bed_jax.baselines.predictor import NGramPredictor, likeness
 from bed_jax.baselines.task import train_ngram
 from bed_jax.baselines.trained import TrainedNGram
-from factlink_core.corpus import read_corpus
+from factlink_core.corpus.documents import read_corpus
 
 ENTITIES = [*(f"p{n}" for n in range(6)), *(f"t{n}" for n in range(5))]
 

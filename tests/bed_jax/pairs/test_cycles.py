@@ -13,9 +13,9 @@ from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from factlink.resources import MODEL, SAMPLE
-from factlink_core.corpus import Document, Triple
-from factlink_core.entries import Entry
-from factlink_core.kb_build import open_kb
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import Entry
 
 ENTITIES = [Entry(id_, id_) for id_ in "abcdefa"]
 

@@ -11,9 +11,9 @@ from bed_jax.pairs.teacher import teach
 from bed_jax.pairs.views import Swapper, draw, pad_targets
 from bed_jax.sources import Source, read_source
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document, Triple
-from factlink_core.kb_build import open_kb
-from factlink_core.text import split_passages
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.build import open_kb
+from factlink_core.text.passages import split_passages
 
 TEXT = "Ada Moss was born in Arden and died in Elgin."
 BORN = Triple("p0", "born", "t0", (0, 8), (21, 26))

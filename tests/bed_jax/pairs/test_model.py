@@ -10,7 +10,7 @@ from bed_jax.pairs.loss import Targets, pair_loss
 from bed_jax.pairs.model import Links
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document
+from factlink_core.corpus.documents import Document
 
 TEXT = "Bo Lindqvist was born in Arden and died in Elgin."
 

@@ -15,9 +15,9 @@ from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from bed_jax.training import make_task, train_bed
-from factlink_core.corpus import Document, Triple, read_corpus, write_corpus
+from factlink_core.corpus.documents import Document, Triple, read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
-from factlink_core.kb_build import open_kb
+from factlink_core.kb.build import open_kb
 
 
 def f1(workdir, kb, corpus):

@@ -12,8 +12,8 @@ from bed_jax.sequence.examples import End, Example, Gold, draw, make_examples, r
 from bed_jax.sequence.targets import pad_targets
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
-from factlink_core.corpus import Document, Triple
-from factlink_core.entries import Entry
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.entries import Entry
 
 ENTITIES = tuple(Entry(f"e{i}", f"name {i}", "thing" if i % 4 else "") for i in range(20))
 MISSING = Entry("missing", "missing")

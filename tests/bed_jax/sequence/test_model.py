@@ -17,8 +17,8 @@ from bed_jax.sequence.model import Bed, Logits
 from bed_jax.sequence.targets import Targets
 from bed_jax.trained import TrainedBed
 from factlink.resources import PRESETS
-from factlink_core.corpus import Document
-from factlink_core.vocabulary import SEP, Vocabulary
+from factlink_core.corpus.documents import Document
+from factlink_core.text.vocabulary import SEP, Vocabulary
 
 TEXT = "Bo Lindqvist was born in Arden and died in Elgin."
 

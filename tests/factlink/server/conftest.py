@@ -12,12 +12,12 @@ import pytest
 import uvicorn
 
 import factlink
-from factlink.commands.serve import listen
+from factlink.cli.commands.serve import listen
 from factlink.resources import SAMPLE
 from factlink.server.app import make_app
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Rules
-from factlink_core.kb_build import build_kb
+from factlink_core.kb.build import build_kb
 
 MARKUP = "Odile <img src=x onerror=alert(1)> Varenne"
 

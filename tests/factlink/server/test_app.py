@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from factlink.resources import SAMPLE
-from factlink_core.kb_update import add_entities, remove_entities
+from factlink_core.kb.update import add_entities, remove_entities
 
 CURIE = "Marie Curie was born in Warsaw."
 TEXTS = [json.loads(line)["text"] for line in (SAMPLE / "dev.jsonl").open(encoding="utf-8")]

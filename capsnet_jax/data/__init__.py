@@ -1,0 +1,1 @@
+"""Marked pairs, and the corpora that hold them."""

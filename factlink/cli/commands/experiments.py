@@ -1,0 +1,21 @@
+"""`factlink experiments`."""
+
+import argparse
+from pathlib import Path
+
+from capsnet_jax.config import CapsNetConfig
+from capsnet_jax.experiments.suite import run_experiments
+from factlink import resources
+from factlink.data.corpora import data_path
+from factlink_core.errors import FactlinkError
+from factlink_core.training.config import load_preset, with_settings
+
+
+def run(args: argparse.Namespace) -> None:
+    preset = resources.preset_path(args.config)
+    config = with_settings(load_preset(preset), args.set)
+    if not isinstance(config, CapsNetConfig):
+        raise FactlinkError(f"{preset}: the experiments are Att-CapNet's. Give a capsnet_ preset.")
+    workdir = args.workdir or Path("runs", f"{preset.stem}_grid")
+    data, epochs = data_path(args.data, "capsnet"), args.epochs or config.epochs
+    print(run_experiments(config, data, workdir, epochs=epochs, seeds=args.seeds), end="")

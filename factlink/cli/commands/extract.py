@@ -1,0 +1,111 @@
+"""`factlink extract`."""
+
+import argparse
+import contextlib
+import functools
+import logging
+import os
+import sys
+from pathlib import Path
+
+import factlink
+from factlink import resources
+from factlink.cli import progress
+from factlink.cli.arguments import model_options
+from factlink.exports import formats, neo4j, spreadsheet, writers
+from factlink.extractor import Extractor
+from factlink.inputs import documents as inputs
+from factlink.jobs import resuming
+from factlink.jobs.parts import Extract, in_parts
+from factlink.jobs.ray_extraction import extract_on_ray
+from factlink.selection import Selection
+from factlink_core.corpus.documents import Fact
+from factlink_core.corpus.known_facts import read_facts
+from factlink_core.errors import FactlinkError
+from factlink_core.nn import profiling
+from factlink_core.training.checkpoint import read_manifest
+
+logger = logging.getLogger(__name__)
+
+_MOST_WORKERS = 4
+"""More would wait for the model."""
+
+
+def run(args: argparse.Namespace) -> None:
+    paths = inputs.list_files(args.paths, args.text)
+    if args.ray and args.profile:
+        raise FactlinkError("--profile measures this process, where --ray runs no model. Give one.")
+    with contextlib.ExitStack() as stack:
+        journal = None
+        if args.output and writers.is_replaced(args.output):
+            journal = stack.enter_context(resuming.journal_for(args.output))
+        if args.format == "neo4j":
+            if not journal:
+                raise FactlinkError("--format=neo4j writes two files. Give a folder as --output.")
+            neo4j.require_room(args.output)
+        else:
+            sources = [*paths, *(Path(given) for given in (args.kb, args.known) if given)]
+            stream = stack.enter_context(writers.open_output(args.output, sources))
+        with profiling.stage("loading"):
+            extractor = factlink.load(**model_options(args))
+        only = (id_ for listed in args.only for id_ in listed.split(","))
+        known = _known(args, extractor) if args.known else set()
+        selection, kb = Selection(extractor.relations, only, known), extractor.kb
+
+        is_shown = bool(args.output) or not sys.stdout.isatty()
+        bar = stack.enter_context(progress.progress_bar(paths, shown=is_shown))
+        documents = inputs.read_documents(paths, args.text, bar)
+        extract = _extraction(args, extractor, bar)
+        if journal:
+            extract = functools.partial(resuming.resumed, extract, journal=journal, job=_job(args))
+        results = in_parts(extract, profiling.timed("reading", documents), kb.stands_across)
+        found = map(selection, profiling.timed("triples", results))
+
+        stack.enter_context(profiling.stage("writing"))
+        if args.format == "neo4j":
+            facts = formats.as_statements(found, merge=args.merge)
+            neo4j.write_neo4j(facts, args.output, kb)
+        else:
+            format_ = args.format or formats.default_format(args.output, stream)
+            if format_ == "csv" and journal:
+                stream.write(spreadsheet.BYTE_ORDER_MARK)
+            formats.write(found, stream, format_, kb, merge=args.merge, base=args.base_iri)
+    totals = selection.totals
+    left_out = f" Left out by --only or --known: {totals['left']}." if totals["left"] else ""
+    logger.info("Documents: %d. Facts: %d.%s", totals["documents"], totals["facts"], left_out)
+
+
+def _extraction(
+    args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar
+) -> Extract:
+    if args.ray:
+        return functools.partial(extract_on_ray, model_options(args), args.min_score, bar)
+    workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
+    return functools.partial(
+        extractor.extract, min_score=args.min_score, workers=workers, on_read=bar.tick
+    )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _known(args: argparse.Namespace, extractor: Extractor) -> set[Fact]:
+    kb, relations = extractor.kb, {r.id: r for r in extractor.predictor.relations}
+    read = read_facts(args.known, kb, relations, args.base_iri)
+    known = {fact for _, fact in read if fact[1] in relations}
+    usable = {f for f in known if all(id_.startswith("new:") or id_ in kb for id_ in f[::2])}
+    logger.info("Known facts of the model's relations: %d.", len(known))
+    if strange := known - usable:
+        message = "%d of them, such as %s, have an id that the KB lacks. For IRIs, see --base_iri."
+        logger.warning(message, len(strange), min(strange))
+    return usable
+
+
+def _job(args: argparse.Namespace) -> str:
+    """What a text's triples depend on."""
+    models = map(resources.find_checkpoint, [args.checkpoint, *filter(None, [args.verifier])])
+    paths = [*(read_manifest(model)[0] for model in models), Path(args.kb or resources.SAMPLE)]
+    return repr(
+        (resuming.fingerprint(paths), args.min_score, args.new_entities, args.new_relations)
+    )

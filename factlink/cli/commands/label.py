@@ -1,0 +1,52 @@
+"""`factlink label`."""
+
+import argparse
+import logging
+
+from factlink import resources
+from factlink.cli import progress
+from factlink.data.labelling import SPLITS, label_sentences, write_data_folder
+from factlink.inputs import documents as inputs
+from factlink_core.corpus.documents import Fact
+from factlink_core.corpus.known_facts import read_facts
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.store import KnowledgeBase
+
+logger = logging.getLogger(__name__)
+
+
+def run(args: argparse.Namespace) -> None:
+    if not files.is_vacant(args.output):
+        raise FactlinkError(f"{args.output}: other files are already there. Choose a new folder.")
+    paths = inputs.list_files(args.paths, [])
+    kb = open_kb(resources.kb_path(args.kb))
+    relations = kb.relations or resources.bundled_relations()
+    facts = _usable_facts(args, kb)
+    with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
+        sentences = label_sentences(inputs.read_documents(paths, [], bar), kb, facts)
+        counts, found = write_data_folder(folder, sentences, kb, relations)
+    logger.info("The text names %d of %d known facts.", len(found), len(facts))
+    for split in SPLITS:
+        own = counts[split, True], counts[split, False]
+        logger.info("%s: %d sentences with a fact, and %d with none.", split, *own)
+
+
+def _usable_facts(args: argparse.Namespace, kb: KnowledgeBase) -> set[Fact]:
+    facts, left_out, example = set(), 0, "there is none"
+    for place, fact in read_facts(args.facts, kb, kb.relations, args.base_iri):
+        unknown = [id_ for id_ in fact[::2] if id_ not in kb]
+        unknown += [fact[1]] if kb.relations and fact[1] not in kb.relations else []
+        if not unknown:
+            facts.add(fact)
+        elif (left_out := left_out + 1) == 1:
+            example = f'"{unknown[0]}" at {place} is not in the knowledge base'
+    if not facts:
+        raise FactlinkError(
+            f"{files.label(args.facts)}: no fact can be used: {example}. Use the knowledge base's "
+            "ids or names; for IRIs, see --base_iri."
+        )
+    if left_out:
+        logger.warning("%d facts are left out. For one, %s.", left_out, example)
+    return facts

@@ -1,0 +1,85 @@
+"""The `factlink` command: parses flags, runs one module of `commands`, and reports faults."""
+
+import argparse
+import contextlib
+import gc
+import importlib
+import io
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from factlink.cli.arguments import parse_command
+from factlink_core.errors import FactlinkError
+from factlink_core.io.cache import keep_compiled_code
+from factlink_core.nn.allocator import keep_freed_memory
+
+_PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
+
+
+class _CauseOnly(logging.Formatter):
+    """JAX logs a whole traceback if it has CUDA and finds no GPU."""
+
+    def formatException(self, ei: Any) -> str:
+        return str(ei[1])
+
+
+def main() -> None:
+    status = run(parse_command(sys.argv[1:]))
+    gc.freeze()  # Collecting JAX's objects on the way out takes half a second.
+    sys.exit(status)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Runs a command as the whole process, and returns the exit status."""
+    set_up_process(training=args.command in ("train", "experiments"))
+    try:
+        with _profiling(getattr(args, "profile", None)):
+            importlib.import_module(f"factlink.cli.commands.{args.command}").run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 141
+    except FactlinkError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except OSError as error:
+        place = error.filename or "factlink"
+        print(f"{place}: {error.strerror or error}. Check the path and the disk.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _profiling(folder: Path | None) -> contextlib.AbstractContextManager[None]:
+    if not folder:
+        return contextlib.nullcontext()
+    from factlink.cli.profile_report import reporting  # Here, since it starts JAX.
+
+    return reporting(folder)
+
+
+def set_up_process(*, training: bool) -> None:
+    """Call it before JAX is imported."""
+    if training:
+        keep_freed_memory()
+    keep_compiled_code()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are all small.
+    sys.setswitchinterval(0.001)  # The thread that reads the workers' results needs its turn.
+    handler = logging.StreamHandler()
+    handler.setFormatter(_CauseOnly())
+    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what we report ourselves.
+    for package in _PACKAGES:
+        logging.getLogger(package).setLevel(logging.INFO)
+    # Candidates are millions of small tuples with no cycle, which the collector would rescan.
+    gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    # As an exception, a plain `kill` removes half-written files on its way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,1 @@
+"""Training data: finding, labelling and checking it."""

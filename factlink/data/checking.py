@@ -1,0 +1,127 @@
+"""What is wrong with a data folder, and what would make it train better."""
+
+import dataclasses
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from bed_jax.trained import TrainedBed
+from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.corpus.documents import Document, parse_documents, unknown_ids
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.passages import name_key
+
+RARE = 10
+"""A relation with fewer training triples is rare."""
+MAX_OVERLAP = 0.01
+"""The share of a split that may be in another one, before this is an error."""
+SAMPLED = 3000
+"""The most texts of a split that candidate recall is measured on."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    level: Literal["error", "advice", "info"]
+    kind: str
+    message: str
+
+
+def check_folder(folder: Path, model: TrainedBed) -> Iterator[Finding]:
+    """`model` finds the candidates, the unlikely ones too, as it would for training."""
+    model = dataclasses.replace(model, config=dataclasses.replace(model.config, candidate_odds=0.0))
+    kb, splits = open_kb(folder), dict[str, list[Document]]()
+    for split in ("train", "dev", "test"):
+        if split == "test" and not find_part(folder, split):
+            yield Finding("advice", "files", f"{folder}: has no test split. Add one to report on.")
+            continue
+        documents = splits[split] = []
+        yield from _read(require_part(folder, split), documents)
+        for document in documents:
+            for message in unknown_ids(document, kb, kb.relations):
+                yield Finding("error", "unknown ids", message)
+            yield from _spans(document, kb)
+    yield from _overlap(splits)
+    yield from _rare_relations(splits)
+    for split, documents in splits.items():
+        yield from _candidates(split, documents, kb, model)
+
+
+def _read(path: Path, documents: list[Document]) -> Iterator[Finding]:
+    """Goes on past a broken line, so that one run shows them all."""
+    for place, line in files.numbered(files.read_lines(path), str(path)):
+        try:
+            documents += parse_documents([(place, files.parse_object(line, place))], labelled=True)
+        except FactlinkError as error:
+            yield Finding("error", "broken lines", str(error))
+    if not any(document.triples for document in documents):
+        yield Finding("error", "files", f"{path}: there is no triple in it. Add some.")
+
+
+def _spans(document: Document, kb: KnowledgeBase) -> Iterator[Finding]:
+    text = document.text
+    for entity, span in dict.fromkeys(document.ends):
+        if not span or entity not in kb:
+            continue
+        entry, written = kb[entity], text[slice(*span)]
+        names, key = [name_key(name) for name in (entry.name, *entry.aliases)], name_key(written)
+        if key in names:
+            continue
+        about = f'{document.place}: the span {list(span)} of "{entity}" is {written!r:.60}'
+        cuts = any(text[edge - 1 : edge + 1].isalnum() for edge in span if 0 < edge < len(text))
+        is_elsewhere = any(f" {name} " in f" {name_key(text)} " for name in names)
+        if not key or (cuts and is_elsewhere):
+            remedy = "Count code points from 0, with the end excluded."
+            yield Finding("error", "spans", f"{about}, which is not whole words. {remedy}")
+        elif not set(key.split()).intersection(" ".join(names).split()):
+            remedy = "Fix the span, or add these words as an alias."
+            yield Finding("advice", "spans", f"{about}, which is unlike its names. {remedy}")
+
+
+def _overlap(splits: dict[str, list[Document]]) -> Iterator[Finding]:
+    places = {s: {name_key(d.text): d.place for d in splits[s][::-1]} for s in splits}
+    for first, second in itertools.combinations(splits, 2):
+        keys = ((d.place, name_key(d.text)) for d in splits[second])
+        shared = [(place, places[first][key]) for place, key in keys if key in places[first]]
+        for place, other in shared:
+            yield Finding(
+                "error" if len(shared) > MAX_OVERLAP * len(splits[second]) else "advice",
+                "overlap between splits",
+                f"{place}: this text is also at {other}, which flatters the score. Remove one.",
+            )
+
+
+def _rare_relations(splits: dict[str, list[Document]]) -> Iterator[Finding]:
+    counts = Counter(t.relation for document in splits["train"] for t in document.triples)
+    first: dict[str, str] = {}
+    for document in itertools.chain(*splits.values()):
+        for triple in document.triples:
+            first.setdefault(triple.relation, document.place)
+    for relation in sorted((r for r in first if counts[r] < RARE), key=counts.__getitem__):
+        message = f'relation "{relation}" is rare: train has {counts[relation]}. Add examples.'
+        yield Finding("advice", "rare relations", f"{first[relation]}: {message}")
+
+
+def _candidates(
+    split: str, documents: Sequence[Document], kb: KnowledgeBase, model: TrainedBed
+) -> Iterator[Finding]:
+    find, wanted, missed = model.make_finder(kb), 0, 0
+    labelled = [document for document in documents if document.triples]
+    sample = labelled[:: max(1, math.ceil(len(labelled) / SAMPLED))]
+    for document in sample:
+        passages = model.passages(document, kb)
+        found = {entity.id for passage in passages for entity in find(passage).entities}
+        known = sorted(entity for entity in document.entities if entity in kb)
+        wanted += len(known)
+        for entity in (entity for entity in known if entity not in found):
+            missed += 1
+            message = f'"{entity}" is no candidate. Add its name in this text as an alias.'
+            yield Finding("advice", "entities out of reach", f"{document.place}: {message}")
+    if wanted:
+        recall = f"candidate recall {1 - missed / wanted:.1%} on {len(sample):,} with a fact"
+        yield Finding("info", split, f"{split}: {len(documents):,} texts; {recall}.")

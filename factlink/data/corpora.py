@@ -1,0 +1,40 @@
+"""What `--data` stands for: a path, a public corpus, or the bundled sample."""
+
+import functools
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from bed_jax.corpora import CORPORA, fetch_corpus
+from capsnet_jax.data.datasets import fetch_nyt10
+from factlink.resources import SAMPLE
+from factlink_core.errors import FactlinkError
+
+logger = logging.getLogger(__name__)
+
+_PUBLIC: dict[str, dict[str, Callable[[], Path]]] = {
+    "bed": {name: functools.partial(fetch_corpus, name) for name in CORPORA},
+    "capsnet": {"nyt10": fetch_nyt10},
+}
+
+
+def data_path(given: str | Path | None, model: str) -> Path:
+    """The file or folder, downloaded if need be. It is named on standard error."""
+    public = _PUBLIC[model]
+    path = SAMPLE if given is None else Path(given)
+    if not path.exists():
+        if str(given) not in public:
+            raise FactlinkError(
+                f"{given}: there is no such file or folder. Check the path, or name a public "
+                f"corpus for this model: {', '.join(public)}."
+            )
+        path = public[str(given)]()
+    if path == SAMPLE:
+        logger.info(
+            "Data: the bundled sample, a few hundred model-written sentences. Its scores only "
+            "show that the code runs. For the paper's real corpus, give --data=%s.",
+            next(iter(public)),
+        )
+    else:
+        logger.info("Data: %s", path)
+    return path

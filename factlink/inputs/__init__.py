@@ -1,0 +1,1 @@
+"""The user's text, from files of each kind."""

@@ -1,0 +1,1 @@
+"""Long extractions: resuming them, and spreading them over processes."""

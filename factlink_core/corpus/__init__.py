@@ -1,0 +1,1 @@
+"""Documents and their facts, and the folders that hold them."""

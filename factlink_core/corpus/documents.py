@@ -1,0 +1,215 @@
+"""The corpus format: documents and their triples, a line a document."""
+
+import dataclasses
+from collections.abc import Collection, Container, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+
+Span = tuple[int, int]
+"""Start and end in Unicode code points, end excluded."""
+Fact = tuple[str, str, str]
+"""The ids of head, relation and tail."""
+_FLAGS = "complete", "aligned"
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Triple:
+    """A fact and its place in a text. Extracted triples have every field."""
+
+    head: str
+    relation: str
+    tail: str
+    head_span: Span | None = None
+    tail_span: Span | None = None
+    score: float | None = None
+    head_name: str | None = None
+    relation_name: str | None = None
+    tail_name: str | None = None
+
+    @property
+    def fact(self) -> Fact:
+        return self.head, self.relation, self.tail
+
+    @property
+    def ends(self) -> tuple[tuple[str, Span | None], tuple[str, Span | None]]:
+        """The head and the tail, each with its span."""
+        return (self.head, self.head_span), (self.tail, self.tail_span)
+
+    def to_dict(self) -> dict[str, Any]:
+        values = ((key, getattr(self, key)) for key in self.__slots__)
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in values if v is not None}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        """For what `to_dict` gave."""
+        spans: Any = {key: tuple(value) for key, value in values.items() if key.endswith("_span")}
+        return cls(**values | spans)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its triples. `place` is the `file:line` that it was read from, for messages."""
+
+    id: str | int
+    text: str
+    triples: tuple[Triple, ...] = ()
+    mentions: tuple[tuple[str, Span], ...] = ()
+    """Where entities are named, with a fact or not."""
+    complete: bool = False
+    """Whether every fact of the corpus's relations is labelled: between the mentions, if any."""
+    aligned: bool = False
+    """Whether the triples were matched to the text automatically, so that it may not state them."""
+    place: str = dataclasses.field(default="", compare=False, repr=False)
+    unmarked: str = dataclasses.field(default="", compare=False, repr=False)
+    """The text with spaces in place of its markup, if it has any."""
+    names: tuple[Span, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    """Where a tagger has found names, in order. They take the place of the mention finder's."""
+
+    @property
+    def readable(self) -> str:
+        """What a model reads. Offsets in it are those in `text`."""
+        return self.unmarked or self.text
+
+    @property
+    def facts(self) -> set[Fact]:
+        return {triple.fact for triple in self.triples}
+
+    @property
+    def entities(self) -> set[str]:
+        return {entity for triple in self.triples for entity in (triple.head, triple.tail)}
+
+    @property
+    def ends(self) -> list[tuple[str, Span | None]]:
+        """Each entity of the triples and of the mentions, with its span."""
+        return [*(end for triple in self.triples for end in triple.ends), *self.mentions]
+
+    @property
+    def named(self) -> set[str]:
+        return {entity for entity, _ in self.ends}
+
+    def with_triples(self, triples: Iterable[Triple]) -> "Document":
+        """The same text with these, and with no other label."""
+        return Document(
+            self.id, self.text, tuple(triples), place=self.place, unmarked=self.unmarked
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document as a line of a corpus."""
+        line: dict[str, Any] = {"id": self.id, "text": self.text}
+        line["triples"] = [triple.to_dict() for triple in self.triples]
+        if self.mentions:
+            line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
+        return line | {key: True for key in _FLAGS if getattr(self, key)}
+
+    def _repr_html_(self) -> str:
+        from factlink_core.drawing import draw_for_notebook  # It imports this module.
+
+        return draw_for_notebook([self])
+
+
+def parse_documents(
+    records: Iterable[tuple[str, dict[str, Any]]], *, labelled: bool, prefix: str = ""
+) -> Iterator[Document]:
+    """Their labels are read only if `labelled`. One with no id gets `prefix` and its number."""
+    for number, (place, record) in enumerate(records, 1):
+        text = read_text(record, place)
+        labels = _labels(record, len(text), place) if labelled else {}
+        yield Document(read_id(record, f"{prefix}{number}", place), text, place=place, **labels)
+
+
+def read_corpus(path: Path) -> list[Document]:
+    """The labelled documents of a file, of which there is at least one."""
+    documents = list(parse_documents(files.read_records(path), labelled=True))
+    if not documents:
+        raise FactlinkError(f"{files.label(path)}: there is no document in it. Add some.")
+    return documents
+
+
+def unknown_ids(
+    document: Document, entities: Container[str], relations: Collection[str]
+) -> Iterator[str]:
+    """A message for each id that is not known. With no `relations`, any relation is accepted."""
+    unknown = [("entity", e, "entities") for e, _ in document.ends if e not in entities]
+    used = (triple.relation for triple in document.triples)
+    unknown += [("relation", r, "relations") for r in used if relations and r not in relations]
+    for kind, id_, part in dict.fromkeys(unknown):
+        yield (
+            f'{document.place}: {kind} "{id_}" is not in the knowledge base. '
+            f"Add it to {part}.jsonl, or fix the line."
+        )
+
+
+def require_known(
+    documents: Iterable[Document], entities: Container[str], relations: Collection[str]
+) -> None:
+    for document in documents:
+        for message in unknown_ids(document, entities, relations):
+            raise FactlinkError(message)
+
+
+def write_corpus(path: Path, documents: Iterable[Document]) -> None:
+    files.write_records(path, (document.to_dict() for document in documents))
+
+
+def _labels(record: dict[str, Any], length: int, place: str) -> dict[str, Any]:
+    flags = {key: record.get(key) or False for key in _FLAGS}
+    for key, value in flags.items():
+        if value not in (True, False):
+            raise FactlinkError(f'{place}: "{key}" is {value!r:.40}. Write true or false.')
+    mentions = tuple(_mentions(record, length, place))
+    return {"triples": _triples(record, length, place), "mentions": mentions} | flags
+
+
+def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:
+    if not isinstance(listed := record.get("mentions") or [], list):
+        raise FactlinkError(f'{place}: "mentions" is not a list. Write it as [{{...}}].')
+    for mention in (files.fields(item, place, "a mention") for item in listed):
+        if not (span := read_span(mention, "span", length, place)):
+            raise FactlinkError(f'{place}: a mention has no "span". Add it as [start, end].')
+        yield files.string_field(mention, "entity", place), span
+
+
+def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, ...]:
+    if not isinstance(record.get("triples"), list):
+        raise FactlinkError(
+            f'{place}: "triples" is missing or not a list. For a text with no fact, write [].'
+        )
+    return tuple(
+        Triple(
+            head=files.string_field(triple, "head", place),
+            relation=files.string_field(triple, "relation", place),
+            tail=files.string_field(triple, "tail", place),
+            head_span=read_span(triple, "head_span", length, place),
+            tail_span=read_span(triple, "tail_span", length, place),
+        )
+        for triple in (files.fields(item, place, "a triple") for item in record["triples"])
+    )
+
+
+def read_id(record: dict[str, Any], default: object, place: str) -> str | int:
+    """The id as given, or else the default as text."""
+    return record["id"] if files.string_field(record, "id", place, required=False) else str(default)
+
+
+def read_text(record: dict[str, Any], place: str) -> str:
+    if not isinstance(text := record.get("text"), str):
+        raise FactlinkError(f'{place}: "text" is missing or not a string. Add the text.')
+    return files.require_unicode(text, place)
+
+
+def read_span(record: dict[str, Any], key: str, length: int, place: str) -> Span | None:
+    match record.get(key):
+        case None:
+            return None
+        case [int() | float() as start, int() | float() as end] if (
+            0 <= start < end <= length and start % 1 == end % 1 == 0
+        ):
+            return int(start), int(end)
+        case other:
+            raise FactlinkError(
+                f'{place}: "{key}" is {other!s:.40}, which does not fit a text of length {length}. '
+                "Write two whole numbers [start, end], from 0, with the end excluded."
+            )

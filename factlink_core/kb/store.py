@@ -1,0 +1,236 @@
+"""A built knowledge base: entries and names in SQLite, and a BM25 index of the names in tantivy.
+
+Both stay on disk. A *form* is a name or an alias of an entity. SQLite says which forms there are:
+the index has each of them, and after a killed update it may have more.
+"""
+
+import contextlib
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tantivy
+
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.entries import Entry
+from factlink_core.text.passages import name_key
+
+FORMAT_VERSION = 1
+MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.lock"
+PROMINENT_FIRST = "prominence DESC, length(entity), entity"
+
+_FORM = "entity, text, key, is_name, prominence"
+_WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
+_COMMON = 10_000
+_MODULUS, _SCRAMBLE = 2**40, 0x9E3779B97F
+_UNSCRAMBLE = pow(_SCRAMBLE, -1, _MODULUS)
+_WORDS_ACROSS = 4
+"""The most words before the full stop in a name that keeps a sentence whole."""
+
+
+class Form(NamedTuple):
+    """A name or an alias, with the id and the prominence of its entity."""
+
+    entity: str
+    text: str
+    key: str
+    is_name: bool
+    prominence: int
+
+
+class DamagedKnowledgeBaseError(FactlinkError):
+    """No fault of a text or of its options."""
+
+
+def is_built(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Writable where the disk allows, since only so can a reader undo a killed update."""
+    uri = f"{(path / DATABASE).resolve().as_uri()}?mode=rw"
+    return sqlite3.connect(
+        uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+    )
+
+
+class KnowledgeBase:
+    """Read access to a folder that `factlink kb build` wrote."""
+
+    def __init__(self, path: Path) -> None:
+        if not is_built(path):
+            raise FactlinkError(
+                f"{path}: not a built knowledge base. Make one with `factlink kb build`."
+            )
+        self.path = path
+        self.format_version = files.read_object(path / MANIFEST).get("format_version", 0)
+        if self.format_version != FORMAT_VERSION:
+            raise FactlinkError(
+                f"{path}: the knowledge base has format version {self.format_version}, and this "
+                f"factlink reads version {FORMAT_VERSION}. Upgrade factlink."
+            )
+        try:
+            self._database, self._index = connect(path), tantivy.Index.open(str(path / INDEX))
+            self._index.config_reader("manual")
+        except (sqlite3.Error, ValueError, OSError) as error:
+            raise self._damaged(error) from error
+        self._schema, self._lock, self._revision = self._index.schema, threading.RLock(), -1
+        self._rows(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
+        self.relations = {row[0]: entry_of(row) for row in self._rows("SELECT * FROM relations")}
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[int]:
+        """No update ends within this block. It gives a number that each update changes."""
+        with self._lock:
+            if self._database.in_transaction:
+                yield self._revision
+                return
+            self._rows("BEGIN")
+            try:
+                if (revision := self._rows("PRAGMA data_version")[0][0]) != self._revision:
+                    self._index.reload()
+                    self._revision, self._searcher = revision, self._index.searcher()
+                yield revision
+            finally:
+                self._database.rollback()
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(entry_of, self._database.execute("SELECT * FROM entities"))
+
+    def __len__(self) -> int:
+        return self._rows("SELECT count(*) FROM entities")[0][0]
+
+    def __contains__(self, entity: object) -> bool:
+        return bool(self._rows("SELECT 1 FROM entities WHERE id = ?", entity))
+
+    def __getitem__(self, entity: str) -> Entry:
+        if rows := self._rows("SELECT * FROM entities WHERE id = ?", entity):
+            return entry_of(rows[0])
+        raise KeyError(entity)
+
+    def text_of(self, entity: str) -> tuple[str, str]:
+        """Its name and its description."""
+        return self._rows("SELECT name, description FROM entities WHERE id = ?", entity)[0]
+
+    def description_of(self, entity: str) -> str:
+        """Empty for an entity that is not there."""
+        rows = self._rows("SELECT description FROM entities WHERE id = ?", entity)
+        return rows[0][0] if rows else ""
+
+    def info(self) -> dict[str, int]:
+        described = self._rows("SELECT count(*) FROM entities WHERE description != ''")
+        return {
+            "format_version": self.format_version,
+            "entities": len(self),
+            "entities_with_description": described[0][0],
+            "names_and_aliases": self._rows("SELECT count(*) FROM forms")[0][0],
+            "relations": len(self.relations),
+        }
+
+    def named(self, key: str, limit: int) -> list[Form]:
+        """The forms with this key. Prominent entities come first, then lower ids."""
+        query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {PROMINENT_FIRST} LIMIT ?"
+        return list(map(Form._make, self._rows(query, key, limit)))
+
+    def continues(self, key: str) -> bool:
+        """Whether a longer form starts with these words."""
+        query = "SELECT 1 FROM forms WHERE key > ? AND key < ? LIMIT 1"
+        return bool(self._rows(query, key + " ", key + "!"))
+
+    def continuing(self, key: str, limit: int) -> list[Form]:
+        """The first of those forms."""
+        query = f"SELECT {_FORM} FROM forms WHERE key > ? AND key < ? ORDER BY key LIMIT ?"
+        return list(map(Form._make, self._rows(query, key + " ", key + "!", limit)))
+
+    def stands_across(self, text: str, place: int) -> bool:
+        """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
+        before, after = text[max(0, place - 80) : place].split(), text[place : place + 80].split()
+        for count in range(1, min(len(before), _WORDS_ACROSS) + 1):
+            if not self.continues(name_key(" ".join(before[-count:]))):
+                continue
+            for more in range(1, len(after) + 1):
+                written = " ".join(before[-count:] + after[:more])
+                key = name_key(written.removesuffix("'s").removesuffix("\u2019s"))
+                if any(form.text.lower() in written.lower() for form in self.named(key, 64)):
+                    return key != name_key(" ".join(before[-count:]))
+                if not self.continues(key):
+                    break
+        return False
+
+    def similar(self, key: str, limit: int) -> list[tuple[float, Form]]:
+        """The forms that BM25 ranks highest for these words, with their scores."""
+        query = f"SELECT rowid, {_FORM} FROM forms WHERE rowid IN (SELECT value FROM json_each(?))"
+        with self.snapshot():
+            try:
+                hits = self._searcher.search(self._query(key), limit, count=False).hits
+                stored = self._searcher.fast_field_values("scrambled", [at for _, at in hits])
+            except ValueError as error:
+                raise self._damaged(error) from error
+            numbers = [value * _UNSCRAMBLE % _MODULUS for value in stored]  # type: ignore[operator]
+            forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, json.dumps(numbers))}
+        return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]
+
+    def search(self, text: str, limit: int = 10) -> list[Entry]:
+        """The entities called `text`, then those whose names share words with it."""
+        key = name_key(text)
+        with self.snapshot():
+            forms = self.named(key, limit) + [form for _, form in self.similar(key, 8 * limit)]
+            return [self[id_] for id_ in list(dict.fromkeys(f.entity for f in forms))[:limit]]
+
+    def _query(self, key: str) -> tantivy.Query:
+        """Any of the words. One that very many forms have is not enough alone, nor walked whole."""
+        should, must, joined = tantivy.Occur.Should, tantivy.Occur.Must, tantivy.Query.boolean_query
+        words = dict.fromkeys(key.split())
+        rare, common = list[tantivy.Query](), list[tantivy.Query]()
+        for word in words:
+            is_common = len(words) > 1 and self._searcher.doc_freq("key", word) > _COMMON
+            term = tantivy.Query.term_query(self._schema, "key", word, "freq")
+            (common if is_common else rare).append(term)
+        if not rare:
+            return joined([(must, term) for term in common])
+        needed = joined([(should, term) for term in rare])
+        return joined([(must, needed), *((should, term) for term in common)]) if common else needed
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            with self._lock:
+                return self._database.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
+
+    def _damaged(self, error: Exception) -> FactlinkError:
+        return DamagedKnowledgeBaseError(
+            f"{self.path}: the knowledge base cannot be read ({error}). "
+            "Restore it, or build it again."
+        )
+
+
+def scrambled(number: int) -> int:
+    """A form's number as the index stores it.
+
+    tantivy packs rising numbers in a way that takes milliseconds to open for millions of forms,
+    and it opens them for each query. Scattered numbers it reads directly.
+    """
+    return number * _SCRAMBLE % _MODULUS
+
+
+def entry_of(row: tuple[Any, ...]) -> Entry:
+    return Entry(row[0], row[1], row[2], tuple(json.loads(row[3])), row[4])
+
+
+def row_of(entry: Entry) -> tuple[Any, ...]:
+    aliases = json.dumps(entry.aliases, ensure_ascii=False)
+    return entry.id, entry.name, entry.description, aliases, entry.prior
+
+
+def forms_of(entity: Entry) -> list[Form]:
+    """One form for each key: of spellings that fold alike, the first."""
+    forms: dict[str, Form] = {}
+    for text in (entity.name, *entity.aliases):
+        key = name_key(text)
+        forms.setdefault(key, Form(entity.id, text, key, not forms, entity.prominence))
+    return list(forms.values())

@@ -1,0 +1,1 @@
+"""Layers that the models share, and the means to batch and to profile them."""

@@ -1,0 +1,1 @@
+"""The trainer, its configs, its workdir and its checkpoints."""

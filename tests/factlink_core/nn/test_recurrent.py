@@ -1,0 +1,79 @@
+import jax
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from factlink_core.nn import recurrent, time_loop
+from factlink_core.nn.recurrent import GRU, BiGRU, BiLSTM
+
+X = np.random.default_rng(0).normal(size=(1, 6, 3)).astype(np.float32)
+ALL = np.ones((1, 6), bool)
+
+
+def random_params(layer):
+    rng = np.random.default_rng(1)
+    shapes = jax.eval_shape(layer.init, jax.random.key(0), X, ALL)
+    return jax.tree.map(lambda leaf: rng.normal(0, 0.5, leaf.shape).astype(np.float32), shapes)
+
+
+def test_gru_matches_its_equations():
+    variables = random_params(GRU(4))
+    cell, h, expected = variables["params"]["cell"], np.zeros(4), []
+    for x in X[0]:
+        x_r, x_z, x_n = np.split(x @ cell["W"]["kernel"] + cell["W"]["bias"], 3)
+        h_r, h_z, h_n = np.split(h @ cell["U"]["kernel"] + cell["U"]["bias"], 3)
+        z = expit(x_z + h_z)
+        h = z * h + (1 - z) * np.tanh(x_n + expit(x_r + h_r) * h_n)
+        expected.append(h)
+    np.testing.assert_allclose(GRU(4).apply(variables, X, ALL)[0], expected, atol=1e-5)
+
+
+def test_bilstm_sums_two_peephole_lstms():
+    def run(cell, xs):
+        h, c = np.zeros((2, 4))
+        for x in xs:
+            i, f, g, o = np.split(np.append(x, h) @ cell["WU"]["kernel"] + cell["WU"]["bias"], 4)
+            c = expit(f + cell["V"][1] * c + 1) * c + expit(i + cell["V"][0] * c) * np.tanh(g)
+            h = expit(o + cell["V"][2] * c) * np.tanh(c)
+            yield h
+
+    variables = random_params(BiLSTM(4))
+    forward = list(run(variables["params"]["forward"], X[0]))
+    backward = list(run(variables["params"]["backward"], X[0, ::-1]))[::-1]
+    actual = BiLSTM(4).apply(variables, X, ALL)[0]
+    np.testing.assert_allclose(actual, np.add(forward, backward), atol=1e-5)
+
+
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4)])
+def test_padding_does_not_change_states(layer):
+    variables = random_params(layer)
+    padded = layer.apply(variables, X, np.arange(6)[None] < 4)
+    np.testing.assert_allclose(
+        padded[:, :4], layer.apply(variables, X[:, :4], ALL[:, :4]), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4), GRU(4)])
+def test_the_backward_pass_matches_autodiff_of_a_plain_loop(layer, monkeypatch):
+    def plain(cell, reverse, weights, state, x, carries):
+        def one(state, inputs):
+            state = time_loop.step(cell, weights, state, *inputs)[0]
+            return state, state[0]
+
+        return jax.lax.scan(one, state, (x, carries), reverse=reverse)[1]
+
+    rng = np.random.default_rng(2)
+    x, carries = rng.normal(size=(3, 6, 3)).astype(np.float32), rng.random((3, 6)) < 0.8
+    initial = [rng.normal(size=(3, 4)).astype(np.float32)] * isinstance(layer, GRU)
+
+    def gradients():
+        def loss(variables, x, initial):
+            return (layer.apply(variables, x, carries, *initial) ** 3).sum()
+
+        return jax.tree.leaves(jax.jit(jax.grad(loss, (0, 1, 2)))(random_params(layer), x, initial))
+
+    ours = gradients()
+    monkeypatch.setattr(recurrent, "over_time", plain)
+    for actual, expected in zip(ours, gradients(), strict=True):
+        assert np.abs(expected).max() > 1e-3
+        np.testing.assert_allclose(actual, expected, atol=1e-5)

@@ -1,0 +1,115 @@
+import dataclasses
+import runpy
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.nn import profiling
+from factlink_core.training.checkpoint import load_checkpoint
+from factlink_core.training.workdir import claim
+
+SCRIPT = Path(__file__).with_name("line_task.py")
+line = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
+
+
+def outcome(workdir):
+    arrays = load_checkpoint(workdir, "line").arrays
+    rows = [row | {"seconds": 0} for _, row in files.read_records(workdir / "metrics.jsonl")]
+    return {name: float(value) for name, value in arrays.items()}, rows
+
+
+@pytest.fixture(scope="module")
+def whole_run(tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("whole")
+    line.run(workdir)
+    return workdir
+
+
+def test_training_fits_the_line(whole_run):
+    assert outcome(whole_run)[0] == pytest.approx({"slope": 2, "pretrained": 1}, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    "kills",
+    [(9, 30), pytest.param((1, 2, 3, 5, 8, 11, 13, 15, 17, 19, 21), marks=pytest.mark.slow)],
+)
+def test_a_killed_run_resumes_to_the_same_result(tmp_path, whole_run, kills):
+    for changes in kills:
+        process = subprocess.run([sys.executable, SCRIPT, tmp_path, str(changes)], check=False)
+        assert process.returncode == -signal.SIGKILL
+    line.run(tmp_path)
+    assert outcome(tmp_path) == outcome(whole_run)
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_a_checkpoint_holds_no_path_of_its_machine(whole_run):
+    parts = [path for path in (whole_run / "best").rglob("*") if path.is_file()]
+    assert parts and not any(whole_run.name.encode() in path.read_bytes() for path in parts)
+
+
+def test_a_finished_run_does_nothing(whole_run):
+    task = line.LineTask()
+    line.run(whole_run, task)
+    assert task.batches == 0
+
+
+def test_the_best_epoch_is_kept(tmp_path):
+    line.run(tmp_path, line.LineTask(scores=[0.2, 0.7, 0.5]))
+    assert load_checkpoint(tmp_path, "line").settings == {"f1": 0.7}
+    assert [path.name for path in (tmp_path / "best").iterdir()] == ["step-00000060"]
+
+
+def test_nan_stops_with_the_last_good_checkpoint(tmp_path, whole_run):
+    with pytest.raises(FactlinkError, match=r"NaN by step 50.*step-00000030"):
+        line.run(tmp_path, line.LineTask(nan_from=45))
+    assert outcome(tmp_path)[1] == outcome(whole_run)[1][:1]
+    line.run(tmp_path)
+    assert outcome(tmp_path) == outcome(whole_run)
+
+
+def test_pretrained_parameters_have_their_own_rate(tmp_path):
+    line.run(tmp_path, config=dataclasses.replace(line.CONFIG, pretrained_rate=0))
+    assert outcome(tmp_path)[0]["pretrained"] == 0
+
+
+def test_a_changed_config_or_data_is_refused(tmp_path):
+    data, workdir = tmp_path / "train", tmp_path / "run"
+    data.write_text("a")
+    config = dataclasses.replace(line.CONFIG, epochs=1)
+    line.run(workdir, config=config, inputs={"train": data})
+    with pytest.raises(FactlinkError, match="epochs was 1 and is now 3"):
+        line.run(workdir, inputs={"train": data})
+    data.write_text("b")
+    with pytest.raises(FactlinkError, match="the train data has changed"):
+        line.run(workdir, config=config, inputs={"train": data})
+
+
+def test_a_workdir_in_use_or_with_other_files_is_refused(tmp_path):
+    with (
+        claim(tmp_path / "run", line.CONFIG, tmp_path, {}),
+        pytest.raises(FactlinkError, match="another run"),
+    ):
+        line.run(tmp_path / "run")
+    with pytest.raises(FactlinkError, match="other files"):
+        line.run(tmp_path)
+
+
+def test_profiling_changes_no_weight(tmp_path, whole_run):
+    with profiling.profiled(profile := profiling.Profile(tmp_path / "trace")):
+        line.run(tmp_path / "run")
+    assert outcome(tmp_path / "run") == outcome(whole_run)
+    assert profile.has_trace and [kernel.calls for kernel in profile.kernels] == [90]
+
+
+@pytest.mark.slow
+def test_tensorboard_reads_the_curves(whole_run):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    read, rows = events.EventAccumulator(str(whole_run / "curves")).Reload(), outcome(whole_run)[1]
+    assert [point.step for point in read.Scalars("train/loss")] == [20, 30, 50, 60, 80, 90]
+    assert [p.value for p in read.Scalars("dev/f1")] == pytest.approx([r["dev_f1"] for r in rows])
