@@ -16,7 +16,7 @@ from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from capsnet_jax.training import train_capsnet
 from factlink.cli.main import set_up_process
-from factlink.resources import PRESETS
+from factlink.inputs.resources import PRESETS
 from factlink.verifier import Verifier
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, read_corpus

@@ -18,7 +18,7 @@ from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from factlink.cli.main import set_up_process
-from factlink.resources import MODEL, PRESETS
+from factlink.inputs.resources import MODEL, PRESETS
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import read_corpus, write_corpus
 from factlink_core.io import files

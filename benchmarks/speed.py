@@ -30,7 +30,7 @@ from bed_jax.predictor import Predictor
 from bed_jax.sequence import decider
 from bed_jax.trained import TrainedBed
 from factlink.cli.main import set_up_process
-from factlink.resources import MODEL, SAMPLE
+from factlink.inputs.resources import MODEL, SAMPLE
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document
 from factlink_core.io import files

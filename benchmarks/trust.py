@@ -20,7 +20,7 @@ import numpy as np
 
 from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
-from factlink.resources import SAMPLE, find_checkpoint
+from factlink.inputs.resources import SAMPLE, find_checkpoint
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, Span, Triple, read_corpus
 from factlink_core.io import files

@@ -1,4 +1,4 @@
-"""Att-CapNet's capsules over BERT, for SemEval-2010 Task 8. It needs the extra `pretrained`.
+"""Att-CapNet's capsules over BERT, for SemEval-2010 Task 8.
 
     python train.py --config=configs/capsnet_semeval_bert.py --data=DIR
 

@@ -9,7 +9,7 @@ for document in factlink.load(kb="my_kb").extract(texts):
 import os
 from typing import TYPE_CHECKING
 
-from factlink.results import Results, to_networkx, to_pandas
+from factlink.results import Results, draw, to_networkx, to_pandas
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 
@@ -27,6 +27,8 @@ __all__ = [
     "to_networkx",
     "to_pandas",
 ]
+
+Document.draw = draw
 
 
 def load(

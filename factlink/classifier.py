@@ -9,7 +9,7 @@ import numpy as np
 from capsnet_jax.data.pairs import parse_record
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
-from factlink import resources
+from factlink.inputs import resources
 from factlink_core.corpus.documents import read_id
 from factlink_core.nn.batching import chunked
 

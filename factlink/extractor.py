@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from bed_jax.predictor import Predictor, Reading
 from bed_jax.trained import TrainedBed
-from factlink import resources
+from factlink.inputs import resources
 from factlink.jobs.parts import in_parts
 from factlink.results import Results
 from factlink.verifier import Verifier

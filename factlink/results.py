@@ -48,7 +48,7 @@ class Results(Iterator[Document]):
         return to_networkx(self._peek(None))
 
     def _repr_html_(self) -> str:
-        from factlink_core.drawing import draw_for_notebook
+        from factlink.exports.drawing import draw_for_notebook
 
         first = self._peek(_DRAWN + 1)
         more = f"<p>These are the first {_DRAWN} documents.</p>" if len(first) > _DRAWN else ""
@@ -58,6 +58,12 @@ class Results(Iterator[Document]):
         missing = None if count is None else max(0, count - len(self._ahead))
         self._ahead.extend(itertools.islice(iter(self._next_new, None), missing))
         return list(itertools.islice(self._ahead, count))
+
+
+def draw(document: Document) -> str:
+    from factlink.exports.drawing import draw_for_notebook  # Here, since it loads SciPy.
+
+    return draw_for_notebook([document])
 
 
 def to_pandas(documents: Iterable[Document]) -> Any:

@@ -1,4 +1,4 @@
-"""Rebuilds the bundled model. Run again, it resumes. It needs the extra `pretrained`.
+"""Rebuilds the bundled model. Run again, it resumes.
 
     python scripts/bundle_model.py DATA [WORKDIR]
 
@@ -22,7 +22,7 @@ from bed_jax.config import BedConfig
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from factlink.cli.main import set_up_process
-from factlink.resources import MODEL, PRESETS, SAMPLE
+from factlink.inputs.resources import MODEL, PRESETS, SAMPLE
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, read_corpus, write_corpus
 from factlink_core.io import files

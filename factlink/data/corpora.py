@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bed_jax.corpora import CORPORA, fetch_corpus
 from capsnet_jax.data.datasets import fetch_nyt10
-from factlink.resources import SAMPLE
+from factlink.inputs.resources import SAMPLE
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)

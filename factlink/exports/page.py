@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
+from factlink.exports import drawing
 from factlink.exports.facts import Statement
-from factlink_core import drawing
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.store import KnowledgeBase
 

@@ -11,8 +11,8 @@ import jax
 
 import factlink
 from factlink.cli.progress import ProgressBar
+from factlink.inputs.resources import find_checkpoint
 from factlink.jobs.ray_cluster import connected
-from factlink.resources import find_checkpoint
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra

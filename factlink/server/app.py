@@ -15,12 +15,12 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
+from factlink.exports import drawing
+from factlink.exports.selection import Selection
 from factlink.extractor import Extractor
-from factlink.selection import Selection
 from factlink.server import answers, schemas
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Guard, Rules
-from factlink_core import drawing
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import iris

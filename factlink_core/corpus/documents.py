@@ -1,9 +1,9 @@
 """The corpus format: documents and their triples, a line a document."""
 
 import dataclasses
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
@@ -67,6 +67,8 @@ class Document:
     """The text with spaces in place of its markup, if it has any."""
     names: tuple[Span, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     """Where a tagger has found names, in order. They take the place of the mention finder's."""
+    draw: ClassVar[Callable[["Document"], str | None]] = lambda _: None
+    """Its HTML for a notebook. `factlink`, which has the drawing, sets it."""
 
     @property
     def readable(self) -> str:
@@ -104,10 +106,8 @@ class Document:
             line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
         return line | {key: True for key in _FLAGS if getattr(self, key)}
 
-    def _repr_html_(self) -> str:
-        from factlink_core.drawing import draw_for_notebook  # It imports this module.
-
-        return draw_for_notebook([self])
+    def _repr_html_(self) -> str | None:
+        return Document.draw(self)
 
 
 def parse_documents(

@@ -8,12 +8,12 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+import safetensors.numpy
 from jaxtyping import Array, Bool, Float, Int
 from tokenizers import Tokenizer
 
 from factlink_core.errors import FactlinkError
-from factlink_core.extras import import_extra
-from factlink_core.io import files
+from factlink_core.io import files, hub
 from factlink_core.nn.batching import MASKED
 
 _FILES = "config.json", "model.safetensors", "tokenizer.json"
@@ -111,7 +111,6 @@ class _Layer(nn.Module):
 
 def load_bert(name: str) -> PretrainedBert:
     """Loads a folder, or else a model of that name on Hugging Face."""
-    safetensors = import_extra("safetensors.numpy", "pretrained", "A pretrained encoder")
     config_file, weights_file, tokenizer_file = (fetch_model_file(name, file) for file in _FILES)
     config = files.read_object(config_file)
     expected = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
@@ -121,7 +120,7 @@ def load_bert(name: str) -> PretrainedBert:
     try:
         known = {field.name for field in dataclasses.fields(BertShape)}
         shape = BertShape(**{key: value for key, value in config.items() if key in known})
-        params = _convert(safetensors.load_file(weights_file), shape)
+        params = _convert(safetensors.numpy.load_file(weights_file), shape)
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
     except Exception as error:  # Both readers raise the bare class.
         raise FactlinkError(f"{name}: not a whole BERT model ({error!r}). Get it again.") from error
@@ -135,14 +134,7 @@ def fetch_model_file(name: str, file: str) -> Path:
         if not (path := Path(name, file)).is_file():
             raise FactlinkError(f"{name}: has no {file}. It needs {', '.join(_FILES)}.")
         return path
-    hub = import_extra("huggingface_hub", "pretrained", "A pretrained encoder")
-    try:
-        return Path(hub.hf_hub_download(name, file))
-    except (OSError, ValueError) as error:
-        raise FactlinkError(
-            f"{name}: this is no folder, and its {file} cannot be fetched from Hugging Face "
-            f"({type(error).__name__}). Check the name and the network."
-        ) from error
+    return hub.fetch_file(name, file, remedy=f"If you meant a folder, there is none at {name}.")
 
 
 def _convert(tensors: dict[str, np.ndarray], shape: BertShape) -> dict[str, Any]:

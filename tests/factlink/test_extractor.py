@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import factlink
-from factlink.resources import MODEL, SAMPLE
+from factlink.inputs.resources import MODEL, SAMPLE
 from factlink_core.kb.build import build_kb
 from factlink_core.nn import profiling
 

@@ -4,9 +4,9 @@ import argparse
 from collections import Counter
 
 from bed_jax.trained import TrainedBed
-from factlink import resources
 from factlink.data.checking import check_folder
 from factlink.exports.writers import printable
+from factlink.inputs import resources
 from factlink_core.errors import FactlinkError
 
 

@@ -11,10 +11,10 @@ from bed_jax.training import KB
 from capsnet_jax.data.datasets import require_split
 from capsnet_jax.data.readers import read_pairs
 from capsnet_jax.evaluation import report
-from factlink import resources
 from factlink.cli.arguments import model_options
 from factlink.cli.reports import print_report
 from factlink.data.corpora import data_path
+from factlink.inputs import resources
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import read_corpus, require_known
 from factlink_core.errors import FactlinkError

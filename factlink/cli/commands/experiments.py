@@ -5,8 +5,8 @@ from pathlib import Path
 
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.experiments.suite import run_experiments
-from factlink import resources
 from factlink.data.corpora import data_path
+from factlink.inputs import resources
 from factlink_core.errors import FactlinkError
 from factlink_core.training.config import load_preset, with_settings
 

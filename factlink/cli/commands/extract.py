@@ -9,16 +9,16 @@ import sys
 from pathlib import Path
 
 import factlink
-from factlink import resources
 from factlink.cli import progress
 from factlink.cli.arguments import model_options
 from factlink.exports import formats, neo4j, spreadsheet, writers
+from factlink.exports.selection import Selection
 from factlink.extractor import Extractor
 from factlink.inputs import documents as inputs
+from factlink.inputs import resources
 from factlink.jobs import resuming
 from factlink.jobs.parts import Extract, in_parts
 from factlink.jobs.ray_extraction import extract_on_ray
-from factlink.selection import Selection
 from factlink_core.corpus.documents import Fact
 from factlink_core.corpus.known_facts import read_facts
 from factlink_core.errors import FactlinkError

@@ -3,10 +3,10 @@
 import argparse
 import logging
 
-from factlink import resources
 from factlink.cli import progress
 from factlink.data.labelling import SPLITS, label_sentences, write_data_folder
 from factlink.inputs import documents as inputs
+from factlink.inputs import resources
 from factlink_core.corpus.documents import Fact
 from factlink_core.corpus.known_facts import read_facts
 from factlink_core.errors import FactlinkError

@@ -10,8 +10,8 @@ from bed_jax.config import BedConfig
 from bed_jax.training import train_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.training import train_capsnet
-from factlink import resources
 from factlink.data.corpora import data_path
+from factlink.inputs import resources
 from factlink_core.errors import FactlinkError
 from factlink_core.training import parallel
 from factlink_core.training.config import load_preset, with_settings

@@ -12,7 +12,7 @@ from bed_jax.predictor import Predictor
 from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
-from factlink.resources import MODEL, SAMPLE
+from factlink.inputs.resources import MODEL, SAMPLE
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.entries import Entry

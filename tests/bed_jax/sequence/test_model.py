@@ -16,7 +16,7 @@ from bed_jax.sequence.loss import sequence_loss
 from bed_jax.sequence.model import Bed, Logits
 from bed_jax.sequence.targets import Targets
 from bed_jax.trained import TrainedBed
-from factlink.resources import PRESETS
+from factlink.inputs.resources import PRESETS
 from factlink_core.corpus.documents import Document
 from factlink_core.text.vocabulary import SEP, Vocabulary
 

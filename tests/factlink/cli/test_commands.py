@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from factlink.resources import PRESETS, SAMPLE
+from factlink.inputs.resources import PRESETS, SAMPLE
 from factlink_core.corpus.documents import read_corpus, require_known
 from factlink_core.kb.build import open_kb
 

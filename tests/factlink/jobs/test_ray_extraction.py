@@ -6,8 +6,8 @@ import time
 
 import pytest
 
+from factlink.inputs.resources import SAMPLE
 from factlink.jobs.ray_cluster import LOCAL, connected
-from factlink.resources import SAMPLE
 
 pytestmark = pytest.mark.slow
 

@@ -13,7 +13,7 @@ import uvicorn
 
 import factlink
 from factlink.cli.commands.serve import listen
-from factlink.resources import SAMPLE
+from factlink.inputs.resources import SAMPLE
 from factlink.server.app import make_app
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Rules

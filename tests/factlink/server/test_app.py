@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from factlink.resources import SAMPLE
+from factlink.inputs.resources import SAMPLE
 from factlink_core.kb.update import add_entities, remove_entities
 
 CURIE = "Marie Curie was born in Warsaw."

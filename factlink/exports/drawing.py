@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from factlink.exports.graph_drawing import draw_graph
 from factlink_core.corpus.documents import Document
-from factlink_core.graph_drawing import draw_graph
 from factlink_core.kb import iris
 
 STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")

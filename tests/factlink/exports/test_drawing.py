@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factlink_core.graph_drawing import MOST_ENTITIES, draw_graph
+from factlink.exports.graph_drawing import MOST_ENTITIES, draw_graph
 from factlink_core.kb import iris
 
 ENDS = st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdef"))

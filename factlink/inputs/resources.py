@@ -1,20 +1,22 @@
-"""What ships in the package, and the names that stand for it."""
+"""The checkpoint, knowledge base or preset that a name stands for."""
 
+import functools
 import logging
 import os
+import re
 from pathlib import Path
 
-from factlink.hub import fetch_checkpoint, is_repository
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import files, hub
 from factlink_core.kb.entries import Entry
 
 logger = logging.getLogger(__name__)
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 MODEL = _PACKAGE / "bundled" / "model"
 SAMPLE = _PACKAGE / "bundled" / "sample"
 PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_REPOSITORY = re.compile(r"(?!runs/)(\w[\w.-]*)/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
 
 Location = str | os.PathLike[str] | None
 
@@ -23,9 +25,22 @@ def find_checkpoint(given: Location) -> Path:
     """The folder of a checkpoint, downloaded if it is a repository on Hugging Face."""
     if given is None or given == "bundled":
         return MODEL
-    return (
-        fetch_checkpoint(given) if isinstance(given, str) and is_repository(given) else Path(given)
-    )
+    return _fetched(given) if isinstance(given, str) and is_repository(given) else Path(given)
+
+
+def is_repository(given: str) -> bool:
+    """`OWNER/NAME[@REVISION]`. A mistyped path below a folder that exists is not sent anywhere."""
+    match = _REPOSITORY.fullmatch(given)
+    return match is not None and not Path(match[1]).exists()
+
+
+@functools.cache
+def _fetched(given: str) -> Path:
+    """Of a repository that is no checkpoint, nothing is fetched."""
+    name, _, revision = given.partition("@")
+    remedy = f"If you meant a folder, there is none at {given}."
+    hub.fetch_file(name, "checkpoint.json", revision or None, remedy=remedy)
+    return hub.fetch_folder(name, ["*.json", "arrays/*"], revision or None, remedy=remedy)
 
 
 def checkpoint_path(given: Location) -> Path:
