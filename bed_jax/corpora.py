@@ -1,5 +1,6 @@
 """WIKI and GEO (Trisedya et al. 2019), as GenIE republishes them, turned into data folders."""
 
+import functools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,6 @@ logger = logging.getLogger(__name__)
 _SOURCE = "https://zenodo.org/record/6139236/files/"
 _WIKI = "wikipedia_nre.zip"
 _TESTS = {"wiki-nre": (_WIKI, "test"), "geo-nre": ("geo_nre.zip", "trip")}
-CORPORA = tuple(_TESTS)
 
 
 def fetch_corpus(name: str) -> Path:
@@ -37,6 +37,9 @@ def fetch_corpus(name: str) -> Path:
             scratch / "relations.jsonl", _named("rel", {t.relation for t in triples})
         )
     return folder
+
+
+CORPORA = {name: functools.partial(fetch_corpus, name) for name in _TESTS}
 
 
 def _fetch(archive: str, name: str) -> Path:

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from bed_jax.batches import EntityPacker, PackedEntities, Sentences, pad_rows
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import BedExtractor
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
@@ -43,7 +43,7 @@ class BedTask(abc.ABC):
     ) -> None:
         self._trained, self._config, self.buckets = trained, trained.config, buckets
         self._pack = EntityPacker(trained.vocabulary, self._config.entity_tokens)
-        self._predictor = Predictor(trained, kb)
+        self._predictor = BedExtractor(trained, kb)
         if not self._predictor.relations:
             raise FactlinkError(
                 "The first --data folder has none of the relations that are trained on, so its dev "

@@ -20,12 +20,9 @@ from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn.bert import fetch_model_file
 from factlink_core.training.checkpoint import describing_files
 from factlink_core.training.trainer import train
-from factlink_core.training.workdir import claim, has_started
+from factlink_core.training.workdir import KB, claim, has_started
 
 logger = logging.getLogger(__name__)
-
-KB = "kb"
-"""The folder of a workdir that holds the run's knowledge base."""
 
 
 def train_bed(config: BedConfig, data: Path, workdir: Path, more: Sequence[Path] = ()) -> None:

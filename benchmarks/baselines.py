@@ -21,7 +21,7 @@ from bed_jax.baselines.model import NGramConfig
 from bed_jax.baselines.predictor import NGramPredictor
 from bed_jax.baselines.task import train_ngram
 from bed_jax.baselines.trained import TrainedNGram
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import BedExtractor
 from bed_jax.trained import TrainedBed
 from factlink.cli.main import set_up_process
 from factlink_core.corpus.data_folder import require_part
@@ -85,7 +85,7 @@ def pipeline(bench: Bench) -> Iterator[Row]:
 
 def bed(bench: Bench, checkpoint: Path) -> Row:
     trained = TrainedBed.load(checkpoint)
-    predictor = Predictor(trained, bench.kb)
+    predictor = BedExtractor(trained, bench.kb)
 
     def extract(texts: Sequence[str]) -> list[Document]:
         documents = (Document(number, text) for number, text in enumerate(texts))

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import BedExtractor
 from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from capsnet_jax.training import train_capsnet
@@ -42,18 +42,17 @@ def main(data: Path, vectors: Path, workdir: Path = Path("runs/deciders")) -> No
     beam = dataclasses.replace(greedy, config=dataclasses.replace(greedy.config, beam=BEAM))
     verifier = Verifier(workdir / "capsnet_nyt", greedy.relations.keys())
     kb, (dev, test) = open_kb(data), (read_corpus(require_part(data, s)) for s in ("dev", "test"))
+    verify: Any
     for name, trained, verify in (
-        ("decoder, greedy", greedy, None),
-        ("decoder, beam search", beam, None),
+        ("decoder, greedy", greedy, iter),
+        ("decoder, beam search", beam, iter),
         ("decoder, greedy, and verifier", greedy, verifier),
-        ("pair scorer", pairs, None),
+        ("pair scorer", pairs, iter),
         ("pair scorer and verifier", pairs, verifier),
     ):
-        extract = Predictor(trained, kb, verify=verify).extract
-        threshold, on_dev = best_threshold(
-            dev, list(extract(_bare(dev), LOWEST * (trained is pairs)))
-        )
-        found = zip(test, extract(_bare(test), threshold), strict=True)
+        extract, lowest = BedExtractor(trained, kb).extract, LOWEST * (trained is pairs)
+        threshold, on_dev = best_threshold(dev, list(verify(extract(_bare(dev), lowest))))
+        found = zip(test, verify(extract(_bare(test), threshold)), strict=True)
         on_test = Counts.of((gold.facts, guess.facts) for gold, guess in found)
         print(
             json.dumps({"way": name, "dev": on_dev.to_dict(), "test": on_test.to_dict()}),

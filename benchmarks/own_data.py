@@ -12,12 +12,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import factlink
 from bed_jax.config import BedConfig
-from bed_jax.evaluation import evaluate
-from bed_jax.predictor import Predictor
-from bed_jax.trained import TrainedBed
 from bed_jax.training import train_bed
 from factlink.cli.main import set_up_process
+from factlink.data.evaluation import evaluate
 from factlink.inputs.resources import MODEL, PRESETS
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import read_corpus, write_corpus
@@ -50,8 +49,7 @@ def main(data: Path, workdir: Path = Path("runs/own_data")) -> None:
         for start, path in (("bundled", str(MODEL)), ("scratch", "")):
             config = dataclasses.replace(with_settings(preset, settings), start_from=path)
             train_bed(config, folder, run := workdir / f"{start}_{size or 'all'}")
-            trained = TrainedBed.load(run)
-            report = evaluate(Predictor(trained, kb), test, train[:size], trained.threshold)
+            report = evaluate(factlink.load(run, kb.path), test, train[:size])
             scores = {key: report[key] for key in ("precision", "recall", "f1")}
             row = {"examples": len(train[:size]), "from": start, "lookup": report["lookup"]["f1"]}
             print(json.dumps(row | scores), flush=True)

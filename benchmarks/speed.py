@@ -25,8 +25,8 @@ from flax.traverse_util import unflatten_dict
 from processes import measure
 from rank_bm25 import BM25Okapi
 
+from bed_jax.extractor import BedExtractor
 from bed_jax.mentions import capitalised_mentions
-from bed_jax.predictor import Predictor
 from bed_jax.sequence import decider
 from bed_jax.trained import TrainedBed
 from factlink.cli.main import set_up_process
@@ -92,7 +92,7 @@ class Bench:
         decider.MAX_TRIPLES = workloads.TRIPLES
         decider.logger.disabled = True
         for name, trained in {"bundled": self.trained, "bed_wiki": _as_paper(self.trained)}.items():
-            predictor, times = Predictor(trained, self.kb), []
+            predictor, times = BedExtractor(trained, self.kb), []
             for number, text in enumerate(self.texts(300)):
                 started = time.perf_counter()
                 next(predictor.extract([Document(number, text)], trained.threshold))

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import BedExtractor
 from bed_jax.trained import TrainedBed
 from factlink.inputs.resources import SAMPLE, find_checkpoint
 from factlink_core.corpus.data_folder import require_part
@@ -53,7 +53,7 @@ class Bench:
         new_relations: bool = False,
         **options: Any,
     ) -> list[Document]:
-        predictor = Predictor(self.trained, kb, new_relations=new_relations)
+        predictor = BedExtractor(self.trained, kb, new_relations=new_relations)
         documents = (Document(number, text) for number, text in enumerate(texts))
         return list(predictor.extract(documents, min_score or self.trained.threshold, **options))
 

@@ -1,12 +1,13 @@
 """Classifying marked pairs from Python."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from capsnet_jax.data.pairs import parse_record
+from capsnet_jax.data.pairs import Pair, parse_record
+from capsnet_jax.evaluation import report
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
 from factlink.inputs import resources
@@ -37,7 +38,12 @@ class Classifier:
     """An Att-CapNet or a baseline. `factlink.load_classifier` makes one."""
 
     def __init__(self, checkpoint: resources.Location) -> None:
-        self.predictor = Predictor(TrainedCapsNet.load(resources.checkpoint_path(checkpoint)))
+        self._trained = TrainedCapsNet.load(resources.checkpoint_path(checkpoint))
+        self._predictor = Predictor(self._trained)
+
+    def report(self, pairs: Sequence[Pair]) -> dict[str, Any]:
+        """The report of `factlink eval`."""
+        return report(self._predictor.results(pairs)) | {"threshold": self._trained.threshold}
 
     def classify(self, texts: str | Iterable[str | Mapping[str, Any]]) -> Iterator[Classified]:
         """A result for each text, lazily and in order.
@@ -58,10 +64,10 @@ class Classifier:
             (read_id(record, number, place), record.get("text"), parse_record(record, place))
             for number, (place, record) in enumerate(records, 1)
         )
-        names = self.predictor.trained.relations
+        names = self._trained.relations
         for chunk in chunked(parsed, _CHUNK):
-            scores = self.predictor.score([pair for _, _, pair in chunk])
-            rows = zip(chunk, scores, self.predictor.decide(scores), strict=True)
+            scores = self._predictor.score([pair for _, _, pair in chunk])
+            rows = zip(chunk, scores, self._predictor.decide(scores), strict=True)
             for (id_, text, pair), row, chosen in rows:
                 best_first = (index for index in np.argsort(-row) if chosen[index])
                 relations = [ScoredRelation(names[i], round(float(row[i]), 4)) for i in best_first]

@@ -1,10 +1,9 @@
 """Extraction from Python."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from bed_jax.predictor import Predictor, Reading
-from bed_jax.trained import TrainedBed
+from factlink import models
 from factlink.inputs import resources
 from factlink.jobs.parts import in_parts
 from factlink.results import Results
@@ -26,31 +25,30 @@ class Extractor:
         new_relations: bool,
         verifier: resources.Location,
     ) -> None:
-        model, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
-        trained = TrainedBed.load(model)
-        _require_pairs(trained, new_entities or new_relations)
+        path, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
         self.kb, self.new_entities, self._verifier = open_kb(source), new_entities, None
-        if verifier:
-            self._verifier = Verifier(resources.find_checkpoint(verifier), trained.relations.keys())
-        self.predictor = Predictor(
-            trained, self.kb, new_relations=new_relations, verify=self._verifier
-        )
-        if not self.predictor.relations:
+        self.model = models.load_extractor(path, self.kb, new_relations=new_relations)
+        self.trained_relations = models.trained_relations(path)
+        if not self.model.relations:
             raise FactlinkError(
                 f"{source}: the model knows none of its relations, only such as "
-                f"{', '.join(list(trained.relations)[:3])}. Build the knowledge base with no "
+                f"{', '.join(list(self.trained_relations)[:3])}. Build the knowledge base with no "
                 "relations, give --new_relations, or train a model on yours."
             )
+        if verifier:
+            found = resources.find_checkpoint(verifier)
+            self._verifier = Verifier(found, self.trained_relations.keys(), self.kb.stands_across)
+        list(self.extract([]))  # A model that takes no new entities says so now.
 
     @property
     def relations(self) -> dict[str, str]:
         """The id and name of each relation that can come out."""
-        return {relation.id: relation.name for relation in self.predictor.relations}
+        return {id_: relation.name for id_, relation in self.model.relations.items()}
 
     @property
     def threshold(self) -> float:
         """The default `min_score`."""
-        return self.predictor.trained.threshold
+        return self.model.threshold
 
     def extract(
         self,
@@ -65,32 +63,41 @@ class Extractor:
 
         `workers` processes find the candidates. `on_read` is called for each sentence.
         """
-        new = self.new_entities if new_entities is None else new_entities
-        _require_pairs(self.predictor.trained, new)
         extract = functools.partial(
-            self.predictor.extract,
-            min_score=self.threshold if min_score is None else min_score,
-            new_entities=new,
-            workers=max(0, workers),
-            on_read=lambda item: isinstance(item, Reading) and on_read(),
+            self.extract_uncut,
+            min_score=min_score,
+            new_entities=new_entities,
+            workers=workers,
+            on_read=on_read,
         )
         items = enumerate([texts] if isinstance(texts, str | Document) else texts, 1)
         documents = (_document(item, number) for number, item in items)
         return Results(in_parts(extract, documents, self.kb.stands_across), self.kb)
 
+    def extract_uncut(
+        self,
+        documents: Iterable[Document],
+        min_score: float | None = None,
+        *,
+        new_entities: bool | None = None,
+        workers: int = 0,
+        on_read: Callable[[], object] = lambda: None,
+    ) -> Iterator[Document]:
+        """The same for a job that has cut its very long documents into parts itself."""
+        found = self.model.extract(
+            documents,
+            self.threshold if min_score is None else min_score,
+            new_entities=self.new_entities if new_entities is None else new_entities,
+            workers=max(0, workers),
+            on_read=on_read,
+        )
+        return self._verifier(found) if self._verifier else found
+
     def warm_up(self) -> None:
         """Compiles now what the first texts otherwise would."""
-        self.predictor.decider.warm_up()
+        self.model.warm_up()
         if self._verifier:
             self._verifier.warm_up()
-
-
-def _require_pairs(trained: TrainedBed, is_needed: bool) -> None:
-    if is_needed and trained.config.decision != "pairs":
-        raise FactlinkError(
-            "This model has a decoder, which takes no new entities or relations. Use the "
-            "bundled model, or train one with the preset bed_pairs."
-        )
 
 
 def _document(item: object, number: int) -> Document:

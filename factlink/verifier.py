@@ -1,23 +1,35 @@
-"""The two papers joined: BED proposes a triple, and Att-CapNet must find its relation too."""
+"""An extractor proposes a triple, and Att-CapNet must find its relation too."""
 
+import dataclasses
 import logging
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
+
+import numpy as np
+from jaxtyping import Bool
 
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.trained import TrainedCapsNet
-from factlink_core.corpus.documents import Triple
+from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
-from factlink_core.text.passages import Passage
+from factlink_core.nn.batching import chunked
+from factlink_core.text.sentences import InAName, around, split_sentences
 
 logger = logging.getLogger(__name__)
 
+_CHUNK = 512
+_CONTEXT = 1000
+"""The most characters of a sentence that are read on each side of the two mentions."""
+
 
 class Verifier:
-    def __init__(self, checkpoint: Path, relations: Set[str]) -> None:
-        self._predictor = Predictor(TrainedCapsNet.load(checkpoint))
-        self._columns = {id_: n for n, id_ in enumerate(self._predictor.trained.relations)}
+    def __init__(
+        self, checkpoint: Path, relations: Set[str], in_a_name: InAName | None = None
+    ) -> None:
+        trained = TrainedCapsNet.load(checkpoint)
+        self._predictor, self._in_a_name = Predictor(trained), in_a_name
+        self._columns = {id_: n for n, id_ in enumerate(trained.relations)}
         if not (shared := relations & self._columns.keys()):
             raise FactlinkError(
                 f"{checkpoint}: it has none of the model's relations, so it can verify nothing. "
@@ -30,17 +42,29 @@ class Verifier:
     def warm_up(self) -> None:
         self._predictor.warm_up()
 
-    def __call__(self, proposed: Sequence[tuple[Passage, Triple]]) -> list[bool]:
-        """Whether to keep each triple. One of a relation that it does not know is kept."""
-        pairs = [_pair(passage, triple) for passage, triple in proposed]
-        chosen = self._predictor.decide(self._predictor.score(pairs))
-        return [
-            triple.relation not in self._columns or bool(row[self._columns[triple.relation]])
-            for (_, triple), row in zip(proposed, chosen, strict=True)
-        ]
+    def __call__(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Each with the triples that it agrees with, and those of relations that it lacks."""
+        for chunk in chunked(documents, _CHUNK, lambda document: len(document.triples) + 1):
+            pairs = [pair for document in chunk for pair in _pairs(document, self._in_a_name)]
+            chosen = iter(self._predictor.decide(self._predictor.score(pairs)))
+            for document in chunk:
+                rows = zip(document.triples, chosen, strict=False)
+                kept = tuple(triple for triple, row in rows if self._agrees(triple, row))
+                yield dataclasses.replace(document, triples=kept)
+
+    def _agrees(self, triple: Triple, chosen: Bool[np.ndarray, " relation"]) -> bool:
+        return triple.relation not in self._columns or bool(chosen[self._columns[triple.relation]])
 
 
-def _pair(passage: Passage, triple: Triple) -> Pair:
-    start, end = passage.span(0, len(passage.words))
-    head, tail = ((span[0] - start, span[1] - start) for _, span in triple.ends if span)
-    return Pair(passage.document[start:end], head, tail)
+def _pairs(document: Document, in_a_name: InAName | None) -> Iterator[Pair]:
+    """Each triple in the sentences from its first mention to its last."""
+    if not document.triples:
+        return
+    text = document.readable
+    edges = [start for start, _ in split_sentences(text, in_a_name)] + [len(text)]
+    for triple in document.triples:
+        assert triple.head_span and triple.tail_span
+        places = triple.head_span + triple.tail_span
+        start, end = around(edges, min(places), max(places), _CONTEXT)
+        head, tail = ((a - start, b - start) for a, b in (triple.head_span, triple.tail_span))
+        yield Pair(text[start:end], head, tail)

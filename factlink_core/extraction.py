@@ -1,7 +1,7 @@
 """The one seam between the product and a model that extracts facts."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.entries import Entry
@@ -34,3 +34,13 @@ class FactExtractor(Protocol):
 
     def warm_up(self) -> None:
         """Compiles now what the first texts otherwise would."""
+
+
+@runtime_checkable
+class FindsCandidates(Protocol):
+    """What an extractor may offer besides, for the candidate recall of `eval` and `check`."""
+
+    def candidates(
+        self, documents: Iterable[Document], *, as_in_training: bool = False
+    ) -> Iterator[set[str]]:
+        """For each document, the ids of the entities that the model chooses among."""

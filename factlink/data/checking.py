@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from bed_jax.trained import TrainedBed
+from factlink.models import load_extractor
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import Document, parse_documents, unknown_ids
 from factlink_core.errors import FactlinkError
+from factlink_core.extraction import FindsCandidates
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.store import KnowledgeBase
@@ -32,10 +33,10 @@ class Finding:
     message: str
 
 
-def check_folder(folder: Path, model: TrainedBed) -> Iterator[Finding]:
-    """`model` finds the candidates, the unlikely ones too, as it would for training."""
-    model = dataclasses.replace(model, config=dataclasses.replace(model.config, candidate_odds=0.0))
+def check_folder(folder: Path, checkpoint: Path) -> Iterator[Finding]:
+    """The checkpoint finds the candidates, the unlikely ones too, as it would for training."""
     kb, splits = open_kb(folder), dict[str, list[Document]]()
+    model = load_extractor(checkpoint, kb)
     for split in ("train", "dev", "test"):
         if split == "test" and not find_part(folder, split):
             yield Finding("advice", "files", f"{folder}: has no test split. Add one to report on.")
@@ -48,8 +49,9 @@ def check_folder(folder: Path, model: TrainedBed) -> Iterator[Finding]:
             yield from _spans(document, kb)
     yield from _overlap(splits)
     yield from _rare_relations(splits)
-    for split, documents in splits.items():
-        yield from _candidates(split, documents, kb, model)
+    if isinstance(model, FindsCandidates):
+        for split, documents in splits.items():
+            yield from _candidates(split, documents, kb, model)
 
 
 def _read(path: Path, documents: list[Document]) -> Iterator[Finding]:
@@ -108,14 +110,12 @@ def _rare_relations(splits: dict[str, list[Document]]) -> Iterator[Finding]:
 
 
 def _candidates(
-    split: str, documents: Sequence[Document], kb: KnowledgeBase, model: TrainedBed
+    split: str, documents: Sequence[Document], kb: KnowledgeBase, model: FindsCandidates
 ) -> Iterator[Finding]:
-    find, wanted, missed = model.make_finder(kb), 0, 0
+    wanted = missed = 0
     labelled = [document for document in documents if document.triples]
     sample = labelled[:: max(1, math.ceil(len(labelled) / SAMPLED))]
-    for document in sample:
-        passages = model.passages(document, kb)
-        found = {entity.id for passage in passages for entity in find(passage).entities}
+    for document, found in zip(sample, model.candidates(sample, as_in_training=True), strict=True):
         known = sorted(entity for entity in document.entities if entity in kb)
         wanted += len(known)
         for entity in (entity for entity in known if entity not in found):

@@ -1,26 +1,17 @@
 """What `--data` stands for: a path, a public corpus, or the bundled sample."""
 
-import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bed_jax.corpora import CORPORA, fetch_corpus
-from capsnet_jax.data.datasets import fetch_nyt10
 from factlink.inputs.resources import SAMPLE
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
 
-_PUBLIC: dict[str, dict[str, Callable[[], Path]]] = {
-    "bed": {name: functools.partial(fetch_corpus, name) for name in CORPORA},
-    "capsnet": {"nyt10": fetch_nyt10},
-}
 
-
-def data_path(given: str | Path | None, model: str) -> Path:
+def data_path(given: str | Path | None, public: Mapping[str, Callable[[], Path]]) -> Path:
     """The file or folder, downloaded if need be. It is named on standard error."""
-    public = _PUBLIC[model]
     path = SAMPLE if given is None else Path(given)
     if not path.exists():
         if str(given) not in public:

@@ -1,6 +1,5 @@
 """Facts apart from their documents, each with its evidence."""
 
-import bisect
 import contextlib
 import dataclasses
 import itertools
@@ -11,7 +10,7 @@ from typing import Any
 
 from factlink_core.corpus.documents import Document, Span
 from factlink_core.errors import FactlinkError
-from factlink_core.text.sentences import split_sentences
+from factlink_core.text.sentences import around, split_sentences
 
 _CONTEXT = 300
 """The most characters of a sentence that are quoted on each side of the two mentions."""
@@ -69,9 +68,8 @@ def statements(documents: Iterable[Document]) -> Iterator[Statement]:
                     f"document {document.id}: a triple lacks its spans or its score. "
                     "Give documents that come from extract."
                 )
-            first, last = min(t.head_span + t.tail_span), max(t.head_span + t.tail_span)
-            start = max(edges[bisect.bisect_right(edges, first) - 1], first - _CONTEXT)
-            end = min(edges[bisect.bisect_left(edges, last)], last + _CONTEXT)
+            places = t.head_span + t.tail_span
+            start, end = around(edges, min(places), max(places), _CONTEXT)
             sentence = " ".join(text[start:end].split())
             yield Statement(
                 *(t.head, t.head_name or "", t.relation, t.relation_name or ""),

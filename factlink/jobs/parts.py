@@ -12,6 +12,8 @@ Extract = Callable[[Iterable[Document]], Iterator[Document]]
 
 PART = 500_000
 """A part ends with the first sentence past so many characters. A document of two is left whole."""
+_RUN_UP = 2_000
+"""The characters before a cut that the sentence splitter is shown."""
 
 
 def in_parts(
@@ -41,10 +43,13 @@ def in_parts(
 
 
 def _starts(text: str, in_a_name: InAName) -> list[int]:
+    """Only the text near each cut is split here. The model splits the rest."""
     starts = [0]
-    for start, _ in split_sentences(text, in_a_name):
-        if start - starts[-1] >= PART:
-            starts.append(start)
+    while (due := starts[-1] + PART) < len(text):
+        near = split_sentences(text, in_a_name, max(starts[-1], due - _RUN_UP))
+        if not (start := next((start for start, _ in near if start >= due), None)):
+            break
+        starts.append(start)
     return starts
 
 

@@ -121,11 +121,11 @@ async def _unless_gone(request: Request, job: Future[list[Document]]) -> list[Do
 
 
 def _selection(asked: schemas.Extraction, extractor: Extractor) -> Selection:
-    predictor, relations = extractor.predictor, list(extractor.relations)
-    if asked.new_relations and (predictor.kb.relations.keys() - relations):
+    relations = list(extractor.relations)
+    if asked.new_relations and (extractor.kb.relations.keys() - relations):
         raise FactlinkError("new_relations: start the server with --new_relations.")
     if asked.new_relations is False:
-        relations = [id_ for id_ in relations if id_ in predictor.trained.relations]
+        relations = [id_ for id_ in relations if id_ in extractor.trained_relations]
     known = {(fact.head, fact.relation, fact.tail) for fact in asked.known}
     return Selection(relations, asked.only, known)
 

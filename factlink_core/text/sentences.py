@@ -1,7 +1,8 @@
 """Where sentences start: `sentencex`, with what it merges split again and names kept whole."""
 
+import bisect
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 import sentencex
@@ -30,15 +31,25 @@ _NEW_LINE = regex.compile(r"(?<=[\r\n][ \t]*)(?:[-*\u2022][ \t]+)?[\p{Lu}\d]")
 _CLOSED = regex.compile(r"(?r)[.!?]\W*\Z")
 
 
-def split_sentences(text: str, in_a_name: InAName | None = None) -> Iterator[Range]:
-    """Ranges that cover the text."""
-    starts = (start for start, _ in _sentences(text) if start)
-    return _cut((0, len(text)), (s for s in starts if not (in_a_name and in_a_name(text, s))))
+def split_sentences(text: str, in_a_name: InAName | None = None, start: int = 0) -> Iterator[Range]:
+    """Ranges that cover the text from `start`, lazily."""
+    starts = (place for place, _ in _sentences(text, start) if place > start)
+    breaks = (place for place in starts if not (in_a_name and in_a_name(text, place)))
+    return _cut((start, len(text)), breaks)
 
 
-def _sentences(text: str) -> Iterator[Range]:
-    ends = (match.end() for match in regex.finditer(f"{PARAGRAPH}(?!\\Z)", text))
-    for paragraph in _cut((0, len(text)), ends):
+def around(edges: Sequence[int], start: int, end: int, most: int) -> Range:
+    """A range widened to the `edges` of its sentences, by up to `most` characters a side."""
+    before, after = (
+        edges[bisect.bisect_right(edges, start) - 1],
+        edges[bisect.bisect_left(edges, end)],
+    )
+    return max(before, start - most), min(after, end + most)
+
+
+def _sentences(text: str, start: int) -> Iterator[Range]:
+    ends = (match.end() for match in regex.finditer(f"{PARAGRAPH}(?!\\Z)", text, pos=start))
+    for paragraph in _cut((start, len(text)), ends):
         for sentence in _cut(paragraph, _breaks(text, paragraph, enclosed=False)):
             for part in _cut(sentence, _enclosed_breaks(text, sentence)):
                 yield from _cut(part, _line_breaks(text, part))

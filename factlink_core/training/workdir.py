@@ -15,6 +15,8 @@ from factlink_core.training import checkpoint
 from factlink_core.training.config import TrainConfig, differences
 
 RUN, METRICS, STATE, CURVES, _LOCK = "run.json", "metrics.jsonl", "state", "curves", "run.lock"
+KB = "kb"
+"""The folder of a workdir that holds the run's knowledge base."""
 _PATHS = "start_from", "teacher", "vectors", "pretrained"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bed_jax.evaluation import evaluate
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import Predictor
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed
 from bed_jax.training import make_task, train_bed

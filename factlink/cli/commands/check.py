@@ -3,7 +3,6 @@
 import argparse
 from collections import Counter
 
-from bed_jax.trained import TrainedBed
 from factlink.data.checking import check_folder
 from factlink.exports.writers import printable
 from factlink.inputs import resources
@@ -11,9 +10,9 @@ from factlink_core.errors import FactlinkError
 
 
 def run(args: argparse.Namespace) -> None:
-    model = TrainedBed.load(resources.checkpoint_path(args.checkpoint))
+    checkpoint = resources.checkpoint_path(args.checkpoint)
     counts: Counter[tuple[str, str]] = Counter()
-    for finding in check_folder(args.data, model):
+    for finding in check_folder(args.data, checkpoint):
         counts[finding.level, finding.kind] += 1
         if counts[finding.level, finding.kind] <= args.limit:
             print(f"{finding.level}: {printable(finding.message)}")

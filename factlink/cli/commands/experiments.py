@@ -7,6 +7,7 @@ from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.experiments.suite import run_experiments
 from factlink.data.corpora import data_path
 from factlink.inputs import resources
+from factlink.models import MODELS
 from factlink_core.errors import FactlinkError
 from factlink_core.training.config import load_preset, with_settings
 
@@ -17,5 +18,5 @@ def run(args: argparse.Namespace) -> None:
     if not isinstance(config, CapsNetConfig):
         raise FactlinkError(f"{preset}: the experiments are Att-CapNet's. Give a capsnet_ preset.")
     workdir = args.workdir or Path("runs", f"{preset.stem}_grid")
-    data, epochs = data_path(args.data, "capsnet"), args.epochs or config.epochs
+    data, epochs = data_path(args.data, MODELS["capsnet"].corpora), args.epochs or config.epochs
     print(run_experiments(config, data, workdir, epochs=epochs, seeds=args.seeds), end="")

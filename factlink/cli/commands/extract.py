@@ -82,7 +82,7 @@ def _extraction(
         return functools.partial(extract_on_ray, model_options(args), args.min_score, bar)
     workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
     return functools.partial(
-        extractor.extract, min_score=args.min_score, workers=workers, on_read=bar.tick
+        extractor.extract_uncut, min_score=args.min_score, workers=workers, on_read=bar.tick
     )
 
 
@@ -91,7 +91,7 @@ def _cores() -> int:
 
 
 def _known(args: argparse.Namespace, extractor: Extractor) -> set[Fact]:
-    kb, relations = extractor.kb, {r.id: r for r in extractor.predictor.relations}
+    kb, relations = extractor.kb, extractor.model.relations
     read = read_facts(args.known, kb, relations, args.base_iri)
     known = {fact for _, fact in read if fact[1] in relations}
     usable = {f for f in known if all(id_.startswith("new:") or id_ in kb for id_ in f[::2])}

@@ -5,12 +5,15 @@ import logging
 
 from bed_jax.new_split import write_new_split
 from factlink.data.corpora import data_path
+from factlink.models import MODELS
 
 logger = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> None:
-    sizes = write_new_split(data_path(args.data, "bed"), args.output, args.entities, args.seed)
+    sizes = write_new_split(
+        data_path(args.data, MODELS["bed"].corpora), args.output, args.entities, args.seed
+    )
     logger.info(
         "Wrote %s: test_new has %d texts, and %d were taken out of train and dev.",
         args.output,

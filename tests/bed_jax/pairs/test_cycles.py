@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bed_jax.deciding import Found
+from bed_jax.extractor import Predictor
 from bed_jax.pairs.cycles import discount_cycles
-from bed_jax.predictor import Predictor
 from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed

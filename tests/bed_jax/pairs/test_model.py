@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from bed_jax.bi_encoder import Memory
+from bed_jax.extractor import Predictor
 from bed_jax.pairs.loss import Targets, pair_loss
 from bed_jax.pairs.model import Links
-from bed_jax.predictor import Predictor
 from bed_jax.trained import TrainedBed
 from factlink_core.corpus.documents import Document
 

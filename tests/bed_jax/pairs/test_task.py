@@ -7,10 +7,10 @@ from collections import Counter
 import jax
 import numpy as np
 import pytest
-
 from bed_jax.evaluation import evaluate
+
+from bed_jax.extractor import Predictor
 from bed_jax.pairs.scrambling import Scrambler
-from bed_jax.predictor import Predictor
 from bed_jax.preparation import prepare
 from bed_jax.sources import Source
 from bed_jax.trained import TrainedBed

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax, softmax
 
 from bed_jax.batches import EntityPacker, pad_rows, pad_sentences
-from bed_jax.predictor import Predictor
+from bed_jax.extractor import Predictor
 from bed_jax.sequence.decoder import NGramAttention
 from bed_jax.sequence.decoding import decode
 from bed_jax.sequence.loss import sequence_loss

@@ -97,7 +97,7 @@ def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):
         ("extract nowhere.txt", "nowhere.txt: there is no such file"),
         ("extract --text=a --kb=nowhere", "nowhere: No such file"),
         ("extract --text=a --checkpoint=nowhere", "nowhere: does not exist"),
-        ("extract --text=a --checkpoint={capsnet}", 'of the model "capsnet"'),
+        ("extract --text=a --checkpoint={capsnet}", "classifies marked pairs"),
         ("extract --text=a --min_score=7", "7 is not a number from 0 to 1"),
         ("extract --text=a --checkpoint={bed} --new_entities", "the preset bed_pairs"),
         ("extract --text=a --verifier={bed}", 'of the model "bed"'),

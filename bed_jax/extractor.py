@@ -1,7 +1,9 @@
 """Running a trained BED: a stream of documents in, the same documents with their triples out."""
 
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bed_jax.batches import Sentence
@@ -13,6 +15,7 @@ from bed_jax.short_names import ShortNames
 from bed_jax.trained import TrainedBed
 from bed_jax.workers import search, search_in_workers
 from factlink_core.corpus.documents import Document, Fact, Triple
+from factlink_core.errors import FactlinkError
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn import profiling
 from factlink_core.nn.batching import chunked
@@ -20,9 +23,6 @@ from factlink_core.text.passages import Passage
 
 _CHUNK = 1024
 """How many passages and documents are read ahead, to be sorted by length."""
-
-Verify = Callable[[Sequence[tuple[Passage, Triple]]], Sequence[bool]]
-"""Says of each proposed triple whether to keep it."""
 
 
 class Reading(NamedTuple):
@@ -32,27 +32,27 @@ class Reading(NamedTuple):
     sentence: Sentence
 
 
-class Predictor:
-    """A trained model on one knowledge base."""
+def load_bed(checkpoint: Path, kb: KnowledgeBase, new_relations: bool = False) -> "BedExtractor":
+    return BedExtractor(TrainedBed.load(checkpoint), kb, new_relations=new_relations)
+
+
+class BedExtractor:
+    """A trained model on one knowledge base, as a `FactExtractor` that `FindsCandidates`."""
 
     def __init__(
-        self,
-        trained: TrainedBed,
-        kb: KnowledgeBase,
-        *,
-        new_relations: bool = False,
-        verify: Verify | None = None,
+        self, trained: TrainedBed, kb: KnowledgeBase, *, new_relations: bool = False
     ) -> None:
-        self.trained, self.kb, self._verify = trained, kb, verify
+        self.trained, self.kb, self.threshold = trained, kb, trained.threshold
         self._find = trained.make_finder(kb)
-        self.relations = [
-            relation
-            for relation in (kb.relations or trained.relations).values()
-            if new_relations or relation.id in trained.relations
-        ]
-        """Those that may come out."""
+        self.relations = {
+            id_: relation
+            for id_, relation in (kb.relations or trained.relations).items()
+            if new_relations or id_ in trained.relations
+        }
+        self._numbered = list(self.relations.values())
         kind = PairDecider if trained.config.decision == "pairs" else SequenceDecider
-        self.decider: Decider = kind(trained, self.relations)
+        self.decider: Decider = kind(trained, self._numbered)
+        self._allow_new(new_relations)
 
     def extract(
         self,
@@ -61,14 +61,45 @@ class Predictor:
         *,
         new_entities: bool = False,
         workers: int = 0,
-        on_read: Callable[[Reading | Document], object] = lambda _: None,
+        on_read: Callable[[], object] = lambda: None,
     ) -> Iterator[Document]:
         def watched() -> Iterator[Reading | Document]:
             for item in self.read(documents, workers):
-                on_read(item)
+                if isinstance(item, Reading):
+                    on_read()
                 yield item
 
+        self._allow_new(new_entities)
         return self.predict(watched(), min_score, new_entities=new_entities)
+
+    def warm_up(self) -> None:
+        self.decider.warm_up()
+
+    def candidates(
+        self, documents: Iterable[Document], *, as_in_training: bool = False
+    ) -> Iterator[set[str]]:
+        """Training takes the unlikely ones too."""
+        if as_in_training:
+            config = dataclasses.replace(self.trained.config, candidate_odds=0.0)
+            find = dataclasses.replace(self.trained, config=config).make_finder(self.kb)
+            for document in documents:
+                found = map(find, self.trained.passages(document, self.kb))
+                yield {entity.id for candidates in found for entity in candidates.entities}
+            return
+        ids: set[str] = set()
+        for item in self.read(documents):
+            if isinstance(item, Reading):
+                ids.update(entity.id for entity in item.sentence.candidates.entities)
+            else:
+                yield ids
+                ids = set()
+
+    def _allow_new(self, is_asked: bool) -> None:
+        if is_asked and self.trained.config.decision != "pairs":
+            raise FactlinkError(
+                "This model has a decoder, which takes no new entities or relations. Use the "
+                "bundled model, or train one with the preset bed_pairs."
+            )
 
     def read(self, documents: Iterable[Document], workers: int = 0) -> Iterator[Reading | Document]:
         """Each document's readings, and then the document itself, which marks their end."""
@@ -130,15 +161,11 @@ class Predictor:
             for index, found in decide().items():
                 triples = (self._triple(readings[index], one) for one in found)
                 results[index] = [t for t in triples if t and (t.score or 0) >= min_score]
-        if not self._verify:
-            return results
-        proposed = zip(readings, results, strict=True)
-        agrees = iter(self._verify([(r.passage, t) for r, triples in proposed for t in triples]))
-        return [[triple for triple in triples if next(agrees)] for triples in results]
+        return results
 
     def _triple(self, reading: Reading, found: Found) -> Triple | None:
         """None for an entity related to itself."""
-        candidates, relation = reading.sentence.candidates, self.relations[found.relation]
+        candidates, relation = reading.sentence.candidates, self._numbered[found.relation]
         head, tail = candidates.entities[found.head], candidates.entities[found.tail]
         if head.id == tail.id:
             return None

@@ -1,0 +1,77 @@
+"""The models that factlink trains and loads. No other module here asks which one it has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bed_jax import corpora as bed_corpora
+from bed_jax.config import BedConfig
+from bed_jax.extractor import load_bed
+from bed_jax.training import train_bed
+from capsnet_jax.config import CapsNetConfig
+from capsnet_jax.data.datasets import fetch_nyt10
+from capsnet_jax.training import train_capsnet
+from factlink_core.errors import FactlinkError
+from factlink_core.extraction import FactExtractor
+from factlink_core.kb.entries import Entry
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.training.checkpoint import read_manifest, reporting_damage
+from factlink_core.training.config import TrainConfig
+
+
+class Model(NamedTuple):
+    config: type[TrainConfig]
+    train: Callable[[Any, Path, Path, Sequence[Path]], None]
+    """Takes the config, the first data folder, the workdir and the other data folders."""
+    load: Callable[[Path, KnowledgeBase, bool], FactExtractor] | None
+    """Takes the checkpoint, the KB and `new_relations`. A classifier of marked pairs has none."""
+    corpora: Mapping[str, Callable[[], Path]]
+    """The public ones that `--data` may name, each with its download."""
+
+
+def _train_capsnet(config: CapsNetConfig, data: Path, workdir: Path, more: Sequence[Path]) -> None:
+    if more:
+        raise FactlinkError("Att-CapNet trains on one corpus. Give --data once.")
+    train_capsnet(config, data, workdir)
+
+
+MODELS = {
+    "bed": Model(BedConfig, train_bed, load_bed, bed_corpora.CORPORA),
+    "capsnet": Model(CapsNetConfig, _train_capsnet, None, {"nyt10": fetch_nyt10}),
+}
+"""By the "model" of a checkpoint's manifest."""
+
+
+def model_of_config(config: TrainConfig, preset: Path) -> Model:
+    for model in MODELS.values():
+        if isinstance(config, model.config):
+            return model
+    kinds = ", ".join(model.config.__name__ for model in MODELS.values())
+    raise FactlinkError(f"{preset}: make its `config` one of these: {kinds}.")
+
+
+def model_of_checkpoint(checkpoint: Path) -> Model:
+    if (name := str(read_manifest(checkpoint)[1].get("model"))) not in MODELS:
+        raise FactlinkError(
+            f'{checkpoint}: this is a checkpoint of the model "{name}", and this factlink has '
+            f"only {', '.join(MODELS)}. Give another checkpoint, or upgrade factlink."
+        )
+    return MODELS[name]
+
+
+def load_extractor(
+    checkpoint: Path, kb: KnowledgeBase, *, new_relations: bool = False
+) -> FactExtractor:
+    if not (load := model_of_checkpoint(checkpoint).load):
+        raise FactlinkError(
+            f"{checkpoint}: this model classifies marked pairs, and extracts no facts. Give it to "
+            "`factlink classify`, or as --verifier."
+        )
+    return load(checkpoint, kb, new_relations)
+
+
+def trained_relations(checkpoint: Path) -> dict[str, Entry]:
+    """By id. Each model that extracts lists them in its manifest, as `labels`."""
+    manifest = read_manifest(checkpoint)[1]
+    with reporting_damage(checkpoint):
+        return {label["id"]: Entry(label["id"], label["name"]) for label in manifest["labels"]}
