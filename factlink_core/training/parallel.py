@@ -4,10 +4,14 @@ Every process builds the whole batch from the same seed, so the number of device
 beyond rounding. Process 0 leads: it alone scores, saves and resumes.
 """
 
+import contextlib
+import ipaddress
 import json
 import logging
+import signal
 import socket
 import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -19,40 +23,111 @@ from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
 
-_WAIT_SECONDS = 300
+_JOIN_SECONDS = 300
+_LEAVE_SECONDS = 10
+"""How long a process that has failed waits for the others, before JAX ends them all."""
 
 
-def join(coordinator: str, processes: int, process: int) -> None:
-    """Waits for all processes. The leader listens on the coordinator's address and no other."""
+@contextlib.contextmanager
+def joined(coordinator: str, processes: int, process: int) -> Iterator[None]:
+    """Waits for all processes, before and after. The leader listens on this address alone."""
     logger.info("Process %d of %d: joining the others at %s.", process, processes, coordinator)
-    _check_address(coordinator, listens=process == 0)
+    (_require_listening if process == 0 else _await_leader)(coordinator)
+    jax.config.update("jax_enable_preemption_service", False)  # It would take over SIGTERM.
     jax.distributed.initialize(
         coordinator,
         processes,
         process,
         cluster_detection_method="deactivate",
         coordinator_bind_address=coordinator,
-        shutdown_timeout_seconds=30,
+        shutdown_timeout_seconds=_LEAVE_SECONDS,
+    )
+    _connect_devices()
+    yield
+    _anywhere(False)  # The leader may still be saving.
+
+
+def _address(coordinator: str) -> tuple[str, int]:
+    host, _, port = coordinator.rpartition(":")
+    return host.strip("[]"), int(port)
+
+
+def _unusable(coordinator: str, cause: object) -> FactlinkError:
+    """JAX would end the process with no message of use."""
+    return FactlinkError(
+        f"--coordinator={coordinator}: {cause}. Give the address at which the others reach process "
+        "0's host, or localhost if all run on one, with a free port."
     )
 
 
-def _check_address(coordinator: str, *, listens: bool) -> None:
-    """Where JAX cannot use it, it ends the process with no message of use."""
-    host, _, port = coordinator.rpartition(":")
-    address, deadline = (host.strip("[]"), int(port)), time.monotonic() + _WAIT_SECONDS
+def _require_listening(coordinator: str) -> None:
+    host, port = _address(coordinator)
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        numbers = [str(address[0]) for *_, address in found]
+        is_hidden = all(ipaddress.ip_address(number).is_loopback for number in numbers)
+        if is_hidden and host not in ("localhost", *numbers):
+            cause = f"on this host that name means {numbers[0]}, which no other host can reach"
+            raise _unusable(coordinator, cause)
+        socket.create_server((host, port), family=found[0][0]).close()
+    except OSError as error:
+        raise _unusable(coordinator, error) from error
+
+
+def _await_leader(coordinator: str) -> None:
+    deadline = time.monotonic() + _JOIN_SECONDS
     while True:
         try:
-            if listens:
-                family = socket.getaddrinfo(*address)[0][0]
-                return socket.create_server(address, family=family).close()
-            return socket.create_connection(address, timeout=5).close()
+            return socket.create_connection(_address(coordinator), timeout=5).close()
         except OSError as error:
-            if listens or time.monotonic() > deadline:
-                raise FactlinkError(
-                    f"--coordinator={coordinator}: {error}. Give an address of process 0's host, "
-                    "with a free port."
-                ) from error
+            if time.monotonic() > deadline:
+                raise _unusable(coordinator, error) from error
             time.sleep(0.5)
+
+
+def _connect_devices() -> None:
+    """Uses each group of devices once, while the processes are still in step.
+
+    On CPUs, a group's first collective waits only 30 seconds for its members.
+    """
+    size = jax.device_count()
+    try:
+        require_same(None, "nothing")
+        jax.jit(jax.numpy.sum)(Layout(size).sharded(np.zeros(size))).block_until_ready()
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        raise FactlinkError(
+            f"The processes cannot reach each other ({error}). Check the firewall, and that each "
+            "host's hosts file gives its own name an address that the others can reach."
+        ) from error
+
+
+@contextlib.contextmanager
+def stopping_together() -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether any process of several has been interrupted.
+
+    One that left by itself would fail the others. A second signal, or any in a run of one process,
+    interrupts at once.
+    """
+    if jax.process_count() == 1:
+        yield lambda: False
+        return
+    received: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield lambda: _anywhere(bool(received))
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _anywhere(is_so: bool) -> bool:
+    return bool(multihost_utils.process_allgather(np.array(is_so)).any())
 
 
 def is_leader() -> bool:
@@ -73,7 +148,7 @@ def leaders_value(value: Any) -> Any:
 
 def require_same(value: Any, what: str) -> None:
     """Stops all processes if this JSON value differs between them."""
-    if not multihost_utils.process_allgather(np.array(leaders_value(value) == value)).all():
+    if _anywhere(leaders_value(value) != value):
         raise FactlinkError(f"The processes differ in {what}. Give each the same.")
 
 

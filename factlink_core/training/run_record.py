@@ -25,6 +25,14 @@ def read_progress(workdir: Path) -> Progress:
     return Progress(**files.read_json(saved / "progress.json")) if saved else Progress()
 
 
+def describe_saved(workdir: Path) -> str:
+    """What a run that stops now leaves on disk."""
+    step, best = read_progress(workdir).step, checkpoint.newest(workdir / checkpoint.BEST)
+    state = f"resumes from step {step}" if step else "starts again, since no step was saved"
+    kept = f"The best checkpoint is {best}." if best else "There is no checkpoint yet."
+    return f"{workdir}: the same command {state}. {kept}"
+
+
 def read_state(workdir: Path, fresh: Any) -> Any:
     saved = checkpoint.newest(workdir / STATE)
     return checkpoint.load_arrays(saved / "arrays", fresh) if saved else fresh

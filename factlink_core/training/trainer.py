@@ -23,6 +23,7 @@ from factlink_core.training.config import TrainConfig
 from factlink_core.training.run_record import (
     Curves,
     Progress,
+    describe_saved,
     read_progress,
     read_state,
     save_epoch,
@@ -36,6 +37,8 @@ Params = Any
 _STRETCH = 20
 """After so many steps the host waits for the device, to read the loss."""
 _TRACED_STEPS = 8
+_LINE_SECONDS = 30
+"""Where there is no terminal for a bar, a line of progress is logged this often."""
 
 
 class Task(Protocol):
@@ -74,9 +77,14 @@ def train(prepare: Callable[[], Task], config: TrainConfig, workdir: Path) -> No
     progress = Progress(**parallel.leaders_value(dataclasses.asdict(read_progress(workdir))))
     if len(progress.history) < config.epochs:
         layout = parallel.Layout(config.batch_size)
-        with profiling.stage("preparing"):
-            run = _Run(prepare(), config, workdir, progress, layout)
-        run.finish()
+        try:
+            with profiling.stage("preparing"):
+                run = _Run(prepare(), config, workdir, progress, layout)
+            run.finish()
+        except KeyboardInterrupt:
+            if parallel.is_leader():
+                logger.info("%s", describe_saved(workdir))
+            raise
     best = max(progress.history, key=lambda row: (row["dev_f1"], row["epoch"]))
     if parallel.is_leader():
         message = "The run in %s is finished. Its best epoch is %d, with dev F1 %.1f."
@@ -118,31 +126,46 @@ class _Run:
         with (
             tqdm(total=self._total, initial=progress.step, unit="step", disable=None) as bar,
             Curves(self._workdir, progress.step) as curves,
+            parallel.stopping_together() as must_stop,
         ):
-            for loss in self._stretches():
+            for loss in self._stretches(bar):
                 progress.seconds = time.monotonic() - started
                 curves.add("train", {"loss": loss}, progress.step)
                 bar.set_postfix(epoch=len(progress.history) + 1, loss=f"{loss:.3f}", refresh=False)
-                bar.update(progress.step - bar.n)
                 if ends_epoch := progress.step % self._per_epoch == 0:
                     curves.add("dev", self._finish_epoch(), progress.step)
                 is_due = ends_epoch or time.monotonic() - saved_at >= self._config.save_seconds
-                if is_due and parallel.is_leader():
+                stops = must_stop()
+                if (is_due or stops) and parallel.is_leader():
                     with profiling.stage("saving"):
                         save_state(self._workdir, self._state, progress)
                     saved_at = time.monotonic()
+                if stops:
+                    raise KeyboardInterrupt
 
-    def _stretches(self) -> Iterator[float]:
+    def _stretches(self, bar: tqdm) -> Iterator[float]:
         """Takes the remaining steps. Every few, and at an epoch's end, it gives their mean loss."""
         progress = self._progress
+        said_at, said_step = time.monotonic(), progress.step
         for epoch in range(len(progress.history), self._config.epochs):
             for stretch in chunked(self._plan(epoch)[progress.step % self._per_epoch :], _STRETCH):
                 before = float(self._state.loss_sum)
                 for indices in stretch:
                     self._state = self._take_step(self._state, indices, progress.step)
                     progress.step += 1
+                    bar.update()
+                    if bar.disable and (seconds := time.monotonic() - said_at) >= _LINE_SECONDS:
+                        self._log_progress(epoch, seconds / (progress.step - said_step))
+                        said_at, said_step = time.monotonic(), progress.step
                 loss = (float(self._state.loss_sum) - before) / len(stretch)
                 yield _finite(loss, progress.step, self._workdir)
+
+    def _log_progress(self, epoch: int, step_seconds: float) -> None:
+        step = self._progress.step
+        loss = float(self._state.loss_sum) / (step - epoch * self._per_epoch)
+        left = tqdm.format_interval(step_seconds * (self._total - step))
+        message = "Step %d of %d, in epoch %d: loss %.3f, about %s left."
+        logger.info(message, step, self._total, epoch + 1, loss, left)
 
     def _plan(self, epoch: int) -> list[list[int]]:
         config = self._config
@@ -176,18 +199,19 @@ class _Run:
         return scores
 
 
+def make_schedule(config: TrainConfig, steps: int) -> optax.Schedule:
+    """Up to the peak at the warm-up's last step, then down. No step has a rate of zero."""
+    peak, top = config.learning_rate, max(0, round(config.warmup * steps) - 1)
+    rising = optax.linear_schedule(peak / (top + 1), peak, top)
+    return optax.join_schedules([rising, optax.linear_schedule(peak, 0, steps - top)], [top])
+
+
 def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformation:
     """AdamW, with weight decay on matrices only."""
-    warmup = max(1, round(config.warmup * steps))
-
-    def schedule(step: Any) -> jax.Array:
-        falling = (steps - step) / max(1, steps - warmup + 1)
-        return config.learning_rate * jnp.minimum((step + 1) / warmup, falling)
-
     return optax.chain(
         optax.clip_by_global_norm(config.clip_norm),
         optax.adamw(
-            schedule,
+            make_schedule(config, steps),
             b2=0.99,
             weight_decay=config.weight_decay,
             mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 1, params),

@@ -1,6 +1,7 @@
 """`factlink train` and `train.py`."""
 
 import argparse
+import contextlib
 import dataclasses
 import tempfile
 from pathlib import Path
@@ -19,13 +20,15 @@ def run(args: argparse.Namespace) -> None:
     config = with_settings(load_preset(preset), args.set)
     model = model_of_config(config, preset)
     hosts = args.coordinator, args.processes, args.process
-    if any(value is not None for value in hosts):
-        if None in hosts or args.process >= args.processes:
-            raise FactlinkError(
-                "Several hosts need --coordinator, --processes, and a --process below that."
-            )
-        parallel.join(*hosts)
-    with tempfile.TemporaryDirectory(prefix="factlink-") as scratch:
+    is_alone = all(value is None for value in hosts)
+    if not is_alone and (None in hosts or args.process >= args.processes):
+        raise FactlinkError(
+            "Several hosts need --coordinator, --processes, and a --process below that."
+        )
+    with (
+        contextlib.nullcontext() if is_alone else parallel.joined(*hosts),
+        tempfile.TemporaryDirectory(prefix="factlink-") as scratch,
+    ):
         own = args.workdir or Path("runs", preset.stem)
         first, *rest = (data_path(given, model.corpora) for given in args.data or [None])
         workdir = own if parallel.is_leader() else Path(scratch)

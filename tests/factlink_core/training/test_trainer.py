@@ -1,4 +1,6 @@
 import dataclasses
+import logging
+import re
 import runpy
 import signal
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.nn import profiling
+from factlink_core.training import trainer
 from factlink_core.training.checkpoint import load_checkpoint
 from factlink_core.training.workdir import claim
 
@@ -71,6 +74,44 @@ def test_nan_stops_with_the_last_good_checkpoint(tmp_path, whole_run):
     assert outcome(tmp_path)[1] == outcome(whole_run)[1][:1]
     line.run(tmp_path)
     assert outcome(tmp_path) == outcome(whole_run)
+
+
+@pytest.mark.parametrize(
+    ("warmup", "rates"), [(0.5, [2, 4, 6, 4.5, 3, 1.5]), (0.0, [6, 5, 4, 3, 2, 1])]
+)
+def test_the_rate_rises_and_falls_with_no_idle_step(warmup, rates):
+    schedule = trainer.make_schedule(line.TrainConfig(learning_rate=6, warmup=warmup), 6)
+    assert [float(schedule(step)) for step in range(6)] == pytest.approx(rates)
+
+
+def test_with_no_terminal_progress_comes_as_lines(tmp_path, whole_run, monkeypatch, caplog):
+    task = line.LineTask()  # On this clock, each step takes two seconds.
+    monkeypatch.setattr(trainer, "time", SimpleNamespace(monotonic=lambda: 2.0 * task.batches))
+    with caplog.at_level(logging.INFO, "factlink_core"):
+        line.run(tmp_path, task)
+    assert re.findall(r"Step (\d+) of 90", caplog.text) == ["15", "30", "45", "60", "75", "90"]
+    loss = outcome(whole_run)[1][1]["loss"]
+    assert f"Step 60 of 90, in epoch 2: loss {loss:.3f}, about 01:00 left." in caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("batches", "said"),
+    [
+        (5, "starts again, since no step was saved. There is no checkpoint yet"),
+        (25, "resumes from step 20. There is no checkpoint yet"),
+        (55, "resumes from step 50. The best checkpoint is .*step-00000030"),
+    ],
+)
+def test_an_interrupt_says_what_was_saved(tmp_path, caplog, batches, said):
+    class Interrupted(line.LineTask):
+        def batch(self, indices, rng):
+            if self.batches == batches:
+                raise KeyboardInterrupt
+            return super().batch(indices, rng)
+
+    with caplog.at_level(logging.INFO, "factlink_core"), pytest.raises(KeyboardInterrupt):
+        line.run(tmp_path, Interrupted())
+    assert re.search(said, caplog.messages[-1])
 
 
 def test_pretrained_parameters_have_their_own_rate(tmp_path):
