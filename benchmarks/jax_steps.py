@@ -1,10 +1,9 @@
-"""The timed steps in JAX: ours, and the same with Flax's `nn.RNN` and the literal routing."""
+"""The timed steps in JAX: ours, and the same with the routing as the paper writes it."""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -16,7 +15,7 @@ from bed_jax.sequence.loss import sequence_loss
 from capsnet_jax import model as capsnet_model
 from capsnet_jax import routing
 from capsnet_jax.loss import sliding_margin_loss
-from factlink_core.nn import recurrent, time_loop
+from factlink_core.nn import recurrent
 from factlink_core.nn.costs import matrix_flops
 from factlink_core.training.config import TrainConfig
 from factlink_core.training.trainer import State, make_optimiser, train_step
@@ -25,8 +24,7 @@ Step = tuple[Callable[[], Any], int]
 """A function that waits for its result, and its operations in matrix products."""
 
 
-def use_plain_flax() -> None:
-    recurrent.over_time = _with_flax_rnn  # type: ignore[assignment]
+def use_literal_routing() -> None:
     capsnet_model.route = routing.route = _algorithm_1
 
 
@@ -116,21 +114,6 @@ def _decoded(params: Any, sentences: Any, h_e: jax.Array) -> jax.Array:
 
 def _bed_inference(params: Any, sentences: Any, packed: Any) -> jax.Array:
     return _decoded(params, sentences, _entities(params, sentences, packed))
-
-
-class _PlainCell(nn.RNNCellBase):
-    step: Callable[..., Any]
-    num_feature_axes = 1
-
-    def __call__(self, state: Any, inputs: jax.Array) -> tuple[Any, jax.Array]:
-        state = self.step(state, inputs[:, :-1], inputs[:, -1] > 0)[0]
-        return state, state[0]
-
-
-def _with_flax_rnn(cell: Any, reverse: bool, weights: Any, state: Any, x: Any, carries: Any) -> Any:
-    plain = _PlainCell(functools.partial(time_loop.step, cell, weights), parent=None)
-    rnn = nn.RNN(plain, time_major=True, reverse=reverse, keep_order=True, parent=None)
-    return rnn.apply({}, jnp.concatenate([x, carries[..., None]], axis=-1), initial_carry=state)
 
 
 def _algorithm_1(u: Any, alpha: Any, transforms: Any, iterations: int) -> tuple[Any, Any]:

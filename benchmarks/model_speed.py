@@ -1,4 +1,4 @@
-"""Each step in ours, in plain Flax and in PyTorch. They take turns, each in its own process."""
+"""Each step in ours, with literal routing and in PyTorch. They take turns, each in a process."""
 
 import concurrent.futures
 import contextlib
@@ -27,7 +27,8 @@ def compare(tasks: list[str]) -> Iterator[dict[str, Any]]:
     peak = _alone(_matrix_peak)
     yield {"what": "matrix peak", "gflops": round(peak / 1e9)}
     for task in tasks:
-        rivals = ["flax", "pytorch", *["pytorch_padded"] * (task in ("bed_train", "bed_inference"))]
+        rivals = ["literal_routing"] * (task in ("routing", "capsnet_train")) + ["pytorch"]
+        rivals += ["pytorch_padded"] * (task in ("bed_train", "bed_inference"))
         results = _in_turns(task, ["ours", *rivals])
         ours = results["ours"]
         for name, result in results.items():
@@ -88,8 +89,8 @@ def _prepare(name: str, task: str, weights: Any, batch: Any) -> dict[str, Any]:
         import jax_steps
 
         jax.config.update("jax_enable_compilation_cache", False)
-        if name == "flax":
-            jax_steps.use_plain_flax()
+        if name == "literal_routing":
+            jax_steps.use_literal_routing()
     with PeakMemory(os.getpid()) as memory:
         started, flops = time.perf_counter(), 0
         if is_torch:

@@ -1,4 +1,4 @@
-"""The speed of the models and of the command, beside PyTorch, plain Flax and rank-bm25.
+"""The speed of the models and of the command, beside PyTorch and rank-bm25.
 
     python benchmarks/speed.py [DATA] [--only=PART,...]
 

@@ -1,39 +1,77 @@
-"""Recurrent layers: the cells' equations for one step, and their weights as Flax modules."""
-
-from typing import Any
+"""Recurrent layers: a cell written for one step, lifted over time by `nn.scan`."""
 
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from factlink_core.nn.time_loop import Cell, State, Weights, over_time
+LSTMState = tuple[Float[Array, "batch width"], Float[Array, "batch width"]]
+"""h and c."""
 
 
-def gru_update(state: State, biases: tuple[Array, Array], from_x: Array, from_h: Array) -> State:
+class GRUCell(nn.Module):
     """Cho et al. (2014), with the reset gate applied after the product, as cuDNN has it.
 
     r, z = sigmoid(W x + U h);  n = tanh(W_n x + r * U_n h);  h' = z * h + (1 - z) * n
     """
-    x_r, x_z, x_n = jnp.split(from_x + biases[0], 3, axis=-1)
-    h_r, h_z, h_n = jnp.split(from_h + biases[1], 3, axis=-1)
-    r, z = nn.sigmoid(x_r + h_r), nn.sigmoid(x_z + h_z)
-    return (z * state[0] + (1 - z) * jnp.tanh(x_n + r * h_n),)
+
+    @nn.compact
+    def __call__(
+        self,
+        h: Float[Array, "batch width"],
+        x: Float[Array, "batch input"],
+        carries: Bool[Array, " batch"],
+    ) -> tuple[Float[Array, "batch width"], Float[Array, "batch width"]]:
+        """One step. Where `carries` is false, it starts from a zero state."""
+        h = jnp.where(carries[:, None], h, 0)
+        gates = 3 * h.shape[-1]
+        recurrent = nn.Dense(gates, kernel_init=nn.initializers.orthogonal(), name="U")
+        x_r, x_z, x_n = jnp.split(nn.Dense(gates, name="W")(x), 3, axis=-1)
+        h_r, h_z, h_n = jnp.split(recurrent(h), 3, axis=-1)
+        r, z = nn.sigmoid(x_r + h_r), nn.sigmoid(x_z + h_z)
+        h = z * h + (1 - z) * jnp.tanh(x_n + r * h_n)
+        return h, h
 
 
-def lstm_update(state: State, vectors: tuple[Array, Array], gates: Array) -> State:
+class PeepholeLSTMCell(nn.Module):
     """Graves (2013), with diagonal peepholes V: each gate sees its own unit of the cell.
 
     i, f = sigmoid(W x + U h + V c);  c' = f * c + i * tanh(W_c x + U_c h)
     o = sigmoid(W_o x + U_o h + V_o c');  h' = o * tanh(c')
     """
-    (_, c), (bias, (v_i, v_f, v_o)) = state, vectors
-    i, f, g, o = jnp.split(gates + bias, 4, axis=-1)
-    # The 1 is the forget gate's initial bias.
-    c = nn.sigmoid(f + v_f * c + 1) * c + nn.sigmoid(i + v_i * c) * jnp.tanh(g)
-    return nn.sigmoid(o + v_o * c) * jnp.tanh(c), c
+
+    @nn.compact
+    def __call__(
+        self,
+        state: LSTMState,
+        x: Float[Array, "batch input"],
+        carries: Bool[Array, " batch"],
+    ) -> tuple[LSTMState, Float[Array, "batch width"]]:
+        """One step. Where `carries` is false, it starts from a zero state."""
+        h, c = (jnp.where(carries[:, None], part, 0) for part in state)
+        width = h.shape[-1]
+        v_i, v_f, v_o = self.param("V", nn.initializers.zeros, (3, width))
+        gates = nn.Dense(4 * width, name="WU")(jnp.concatenate([x, h], axis=-1))
+        i, f, g, o = jnp.split(gates, 4, axis=-1)
+        # The 1 is the forget gate's initial bias.
+        c = nn.sigmoid(f + v_f * c + 1) * c + nn.sigmoid(i + v_i * c) * jnp.tanh(g)
+        h = nn.sigmoid(o + v_o * c) * jnp.tanh(c)
+        return (h, c), h
 
 
-_GRU, _LSTM = Cell(gru_update, sums=False), Cell(lstm_update, sums=True)
+def _over_time(cell: type[nn.Module], *, reverse: bool, name: str) -> nn.Module:
+    scanned = nn.scan(
+        cell,
+        variable_broadcast="params",
+        split_rngs={"params": False},
+        in_axes=1,
+        out_axes=1,
+        reverse=reverse,
+    )
+    return scanned(name=name)
+
+
+def _has_next(mask: Bool[Array, "batch time"]) -> Bool[Array, "batch time"]:
+    return jnp.pad(mask[:, 1:], ((0, 0), (0, 1)))
 
 
 class GRU(nn.Module):
@@ -51,8 +89,7 @@ class GRU(nn.Module):
     ) -> Float[Array, "batch time width"]:
         """`carries[:, t]` says whether step t takes over the state of the step run before it."""
         h = jnp.zeros((x.shape[0], self.width)) if initial is None else initial
-        weights = _GRUWeights(name="cell")(x.shape[-1], self.width)
-        return _batch_first(_GRU, self.reverse, weights, (h,), x, carries)
+        return _over_time(GRUCell, reverse=self.reverse, name="cell")(h, x, carries)[1]
 
 
 class BiGRU(nn.Module):
@@ -79,43 +116,6 @@ class BiLSTM(nn.Module):
         self, x: Float[Array, "batch time input"], mask: Bool[Array, "batch time"]
     ) -> Float[Array, "batch time width"]:
         zeros = (jnp.zeros((x.shape[0], self.width)),) * 2
-        ahead, back = (
-            _LSTMWeights(name=name)(x.shape[-1], self.width) for name in ("forward", "backward")
-        )
-        forward = _batch_first(_LSTM, False, ahead, zeros, x, mask)
-        return forward + _batch_first(_LSTM, True, back, zeros, x, _has_next(mask))
-
-
-class _Affine(nn.Module):
-    """The parameters of an `nn.Dense`."""
-
-    @nn.compact
-    def __call__(self, init: Any, inputs: int, outputs: int) -> tuple[Array, Array]:
-        kernel = self.param("kernel", init, (inputs, outputs))
-        return kernel, self.param("bias", nn.initializers.zeros, (outputs,))
-
-
-class _GRUWeights(nn.Module):
-    @nn.compact
-    def __call__(self, inputs: int, width: int) -> Weights:
-        w, w_bias = _Affine(name="W")(nn.initializers.lecun_normal(), inputs, 3 * width)
-        u, u_bias = _Affine(name="U")(nn.initializers.orthogonal(), width, 3 * width)
-        return Weights(w, u, (w_bias, u_bias))
-
-
-class _LSTMWeights(nn.Module):
-    @nn.compact
-    def __call__(self, inputs: int, width: int) -> Weights:
-        peepholes = self.param("V", nn.initializers.zeros, (3, width))
-        both, bias = _Affine(name="WU")(nn.initializers.lecun_normal(), inputs + width, 4 * width)
-        return Weights(both[:inputs], both[inputs:], (bias, peepholes))
-
-
-def _batch_first(
-    cell: Cell, reverse: bool, weights: Weights, state: State, x: Array, carries: Array
-) -> Float[Array, "batch time width"]:
-    return over_time(cell, reverse, weights, state, x.swapaxes(0, 1), carries.T).swapaxes(0, 1)
-
-
-def _has_next(mask: Bool[Array, "batch time"]) -> Bool[Array, "batch time"]:
-    return jnp.pad(mask[:, 1:], ((0, 0), (0, 1)))
+        forward = _over_time(PeepholeLSTMCell, reverse=False, name="forward")
+        backward = _over_time(PeepholeLSTMCell, reverse=True, name="backward")
+        return forward(zeros, x, mask)[1] + backward(zeros, x, _has_next(mask))[1]

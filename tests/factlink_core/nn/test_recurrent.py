@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from factlink_core.nn import recurrent, time_loop
 from factlink_core.nn.recurrent import GRU, BiGRU, BiLSTM
 
 X = np.random.default_rng(0).normal(size=(1, 6, 3)).astype(np.float32)
@@ -53,27 +52,15 @@ def test_padding_does_not_change_states(layer):
     )
 
 
-@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4), GRU(4)])
-def test_the_backward_pass_matches_autodiff_of_a_plain_loop(layer, monkeypatch):
-    def plain(cell, reverse, weights, state, x, carries):
-        def one(state, inputs):
-            state = time_loop.step(cell, weights, state, *inputs)[0]
-            return state, state[0]
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4)])
+def test_padding_gets_no_gradient(layer):
+    def loss(x):
+        return (layer.apply(random_params(layer), x, np.arange(6)[None] < 4)[:, :4] ** 2).sum()
 
-        return jax.lax.scan(one, state, (x, carries), reverse=reverse)[1]
+    assert np.any(jax.grad(loss)(X)[0], axis=-1).tolist() == [True] * 4 + [False] * 2
 
-    rng = np.random.default_rng(2)
-    x, carries = rng.normal(size=(3, 6, 3)).astype(np.float32), rng.random((3, 6)) < 0.8
-    initial = [rng.normal(size=(3, 4)).astype(np.float32)] * isinstance(layer, GRU)
 
-    def gradients():
-        def loss(variables, x, initial):
-            return (layer.apply(variables, x, carries, *initial) ** 3).sum()
-
-        return jax.tree.leaves(jax.jit(jax.grad(loss, (0, 1, 2)))(random_params(layer), x, initial))
-
-    ours = gradients()
-    monkeypatch.setattr(recurrent, "over_time", plain)
-    for actual, expected in zip(ours, gradients(), strict=True):
-        assert np.abs(expected).max() > 1e-3
-        np.testing.assert_allclose(actual, expected, atol=1e-5)
+def test_sequences_that_share_a_row_do_not_mix():
+    variables, carries = random_params(GRU(4)), np.arange(6)[None] != 4
+    alone = GRU(4).apply(variables, X[:, 4:], ALL[:, 4:])
+    np.testing.assert_allclose(GRU(4).apply(variables, X, carries)[:, 4:], alone, atol=1e-6)
