@@ -1,21 +1,29 @@
-"""Passages and their candidates as padded arrays."""
+"""Passages and their candidates as padded arrays, of few shapes."""
 
 import dataclasses
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from bed_jax.candidates import EVIDENCE, Candidates
-from factlink_core.nn.batching import round_up
+from bed_jax.candidates.finder import EVIDENCE, Candidates
+from bed_jax.config import BedConfig
+from factlink_core.kb.entries import Entry
+from factlink_core.nn.batching import chunked, round_up
 from factlink_core.text.passages import Passage, split_words
 from factlink_core.text.vocabulary import SEP, Vocabulary
 
 EntityText = tuple[str, str]
 """A name and a description."""
+
+_FEW, _FEW_CANDIDATES = 4, 32
+_LENGTHS, _BERT_LENGTHS = (24, 40, 64), (16, 24, 32, 40, 48, 64)
+"""A step of BERT costs enough that more shapes are worth their compilation."""
+_LONGEST_WARMED = 256
 
 
 class Sentences(NamedTuple):
@@ -121,4 +129,52 @@ def pad_rows(packed: PackedEntities, sizes: Sequence[int]) -> PackedEntities:
     return PackedEntities(
         np.pad(packed.tokens, (extra, (0, 0), (0, 0))),
         np.pad(packed.entity, (extra, (0, 0)), constant_values=-1),
+    )
+
+
+def full_batch() -> int:
+    """A CPU is fastest on what fits its caches, and an accelerator on much at once."""
+    return 32 if jax.default_backend() == "cpu" else 256
+
+
+def by_length(sentences: Sequence[Sentence]) -> list[list[int]]:
+    """Batches of the numbers of those sentences that have two candidates or more.
+
+    Those with few candidates go together, and the rare long ones a few at a time, so that they pad
+    no others.
+    """
+    lengths = {n: len(s.tokens) for n, s in enumerate(sentences) if len(s.candidates.entities) > 1}
+    order = sorted(lengths, key=lengths.__getitem__)
+    common = [index for index in order if lengths[index] <= _LENGTHS[-1]]
+    long = order[len(common) :]
+    common.sort(key=lambda index: len(sentences[index].candidates.entities) > _FEW_CANDIDATES)
+    batches = [*chunked(common, full_batch()), *chunked(long, _FEW)]
+    return [part for b in batches for part in (chunked(b, _FEW) if len(b) <= 3 * _FEW else [b])]
+
+
+def stand_ins(config: BedConfig) -> Iterator[list[Sentence]]:
+    """A batch of each shape that text of up to `_LONGEST_WARMED` tokens a sentence has."""
+    shapes = {
+        padded_shape(config, size, length, count)
+        for length in range(1, _LONGEST_WARMED + 1)
+        for size in ((1, full_batch()) if length <= _LENGTHS[-1] else (1,))
+        for count in (1, config.candidates)
+    }
+    for size, length, count in sorted(shapes):
+        # Many long names need the larger shape of the entity encoder, and one the smaller.
+        names = [f"{n} " * config.entity_tokens if size > _FEW else "a" for n in range(count)]
+        mentions, evidence = np.tile(np.arange(2), (count, 1)), np.zeros((count, len(EVIDENCE)))
+        candidates = Candidates(tuple(Entry(name, name) for name in names), mentions, evidence)
+        yield [Sentence(np.ones((length, 2), np.int32), np.arange(2), candidates)] * size
+
+
+def padded_shape(
+    config: BedConfig, size: int, tokens: int, candidates: int
+) -> tuple[int, int, int]:
+    """What a batch for inference is padded to."""
+    is_narrow = size > _FEW and candidates <= _FEW_CANDIDATES < config.candidates
+    return (
+        round_up(size, (_FEW, full_batch())),
+        round_up(tokens, _BERT_LENGTHS if config.pretrained else _LENGTHS),
+        _FEW_CANDIDATES if is_narrow else config.candidates,
     )

@@ -74,3 +74,8 @@ class BedConfig(TrainConfig):
                 raise FactlinkError(f"{key} needs decision=pairs. Leave it out.")
         if self.vectors and (self.pretrained or self.start_from):
             raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")
+
+    @property
+    def has_new_names(self) -> bool:
+        """Whether the model reads entities and relations that it knows only from a text."""
+        return self.decision == "pairs"

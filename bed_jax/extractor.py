@@ -3,17 +3,13 @@
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from bed_jax.batches import Sentence
-from bed_jax.deciding import Decider, Found
-from bed_jax.inference import by_length
-from bed_jax.pairs.decider import PairDecider
-from bed_jax.sequence.decider import SequenceDecider
-from bed_jax.short_names import ShortNames
-from bed_jax.trained import TrainedBed
-from bed_jax.workers import search, search_in_workers
+from bed_jax.batches import Sentence, by_length
+from bed_jax.candidates.short_names import ShortNames
+from bed_jax.candidates.workers import search, search_in_workers
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.predictor import Found, Predictor
 from factlink_core.corpus.documents import Document, Fact, Triple
 from factlink_core.errors import FactlinkError
 from factlink_core.kb.store import KnowledgeBase
@@ -32,15 +28,15 @@ class Reading(NamedTuple):
     sentence: Sentence
 
 
-def load_bed(checkpoint: Path, kb: KnowledgeBase, new_relations: bool = False) -> "BedExtractor":
-    return BedExtractor(TrainedBed.load(checkpoint), kb, new_relations=new_relations)
-
-
 class BedExtractor:
     """A trained model on one knowledge base, as a `FactExtractor` that `FindsCandidates`."""
 
     def __init__(
-        self, trained: TrainedBed, kb: KnowledgeBase, *, new_relations: bool = False
+        self,
+        trained: TrainedBed,
+        kind: type[Predictor],
+        kb: KnowledgeBase,
+        new_relations: bool = False,
     ) -> None:
         self.trained, self.kb, self.threshold = trained, kb, trained.threshold
         self._find = trained.make_finder(kb)
@@ -50,8 +46,7 @@ class BedExtractor:
             if new_relations or id_ in trained.relations
         }
         self._numbered = list(self.relations.values())
-        kind = PairDecider if trained.config.decision == "pairs" else SequenceDecider
-        self.decider: Decider = kind(trained, self._numbered)
+        self.predictor = kind(trained, self._numbered)
         self._allow_new(new_relations)
 
     def extract(
@@ -73,7 +68,7 @@ class BedExtractor:
         return self.predict(watched(), min_score, new_entities=new_entities)
 
     def warm_up(self) -> None:
-        self.decider.warm_up()
+        self.predictor.warm_up()
 
     def candidates(
         self, documents: Iterable[Document], *, as_in_training: bool = False
@@ -95,7 +90,7 @@ class BedExtractor:
                 ids = set()
 
     def _allow_new(self, is_asked: bool) -> None:
-        if is_asked and self.trained.config.decision != "pairs":
+        if is_asked and not self.trained.config.has_new_names:
             raise FactlinkError(
                 "This model has a decoder, which takes no new entities or relations. Use the "
                 "bundled model, or train one with the preset bed_pairs."
@@ -141,24 +136,24 @@ class BedExtractor:
     ) -> list[list[Triple]]:
         sentences = [reading.sentence for reading in readings]
 
-        def decide() -> dict[int, list[Found]]:
+        def run() -> dict[int, list[Found]]:
             found: dict[int, list[Found]] = {}
             for members in by_length(sentences):
                 # Scores are compared as they are printed, so a rounding error is allowed for.
                 batch = [sentences[index] for index in members]
-                decided = self.decider(batch, min_score - 1e-4, new_entities)
-                found.update(zip(members, decided, strict=True))
+                answers = self.predictor(batch, min_score - 1e-4, new_entities)
+                found.update(zip(members, answers, strict=True))
             return found
 
-        def decide_afresh() -> None:
-            self.decider.use(self.decider.params)  # It forgets the entities' vectors.
-            decide()
+        def run_afresh() -> None:
+            self.predictor.use(self.predictor.params)  # It forgets the entities' vectors.
+            run()
 
         if sentences:
-            profiling.trace_once(decide_afresh)
+            profiling.trace_once(run_afresh)
         results: list[list[Triple]] = [[] for _ in readings]
         with profiling.stage("batches"):
-            for index, found in decide().items():
+            for index, found in run().items():
                 triples = (self._triple(readings[index], one) for one in found)
                 results[index] = [t for t in triples if t and (t.score or 0) >= min_score]
         return results

@@ -1,122 +1,72 @@
-"""What training BED takes, whichever way it decides: batches' entities, first weights and dev."""
+"""The decoder as a task for the trainer."""
 
-import abc
-import dataclasses
-import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from bed_jax.batches import EntityPacker, PackedEntities, Sentences, pad_rows
-from bed_jax.extractor import BedExtractor
-from bed_jax.trained import TrainedBed
+from bed_jax.batches import pad_sentences
+from bed_jax.config import BedConfig
+from bed_jax.examples import Example, draw, make_examples, pad_targets, roles
+from bed_jax.loss import sequence_loss
+from bed_jax.predictor import DecoderPredictor
+from bed_jax.training.preparation import prepare
+from bed_jax.training.sampling import blank_descriptions
+from bed_jax.training.sources import Source
+from bed_jax.training.task import SMALL_CORPUS, Batch, BiEncoderTask, Bucket, common_lengths
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
-from factlink_core.kb.store import KnowledgeBase
-from factlink_core.metrics import best_threshold, counts_at
-from factlink_core.text.vectors import with_vectors
-from factlink_core.text.vocabulary import PAD, SEP, UNK
-from factlink_core.training.checkpoint import Checkpoint
+from factlink_core.nn.batching import round_up
 
-Bucket = tuple[int, int]
-"""The padded number of tokens, and that of triples or of slots."""
-
-_LENGTH_QUANTILES = 0.3, 0.6, 0.85, 0.98
-SMALL_CORPUS = 5000
-"""Under this many examples, compiling more shapes takes longer than the padding that they save."""
+_FEW_TRIPLES, _MANY_TRIPLES = 4, 32
 
 
-class Batch(NamedTuple):
-    sentences: Sentences
-    entities: PackedEntities
-    targets: Any
-    relations: Any = None
+class DecoderTask(BiEncoderTask):
+    predictor, untuned_threshold = DecoderPredictor, 0.0
 
-
-class BedTask(abc.ABC):
     def __init__(
-        self, trained: TrainedBed, buckets: list[Bucket], kb: KnowledgeBase, dev: Sequence[Document]
+        self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
-        self._trained, self._config, self.buckets = trained, trained.config, buckets
-        self._pack = EntityPacker(trained.vocabulary, self._config.entity_tokens)
-        self._predictor = BedExtractor(trained, kb)
-        if not self._predictor.relations:
-            raise FactlinkError(
-                "The first --data folder has none of the relations that are trained on, so its dev "
-                "split can score nothing. Put another folder first."
-            )
-        self._dev, self._dev_read = dev, list(self._predictor.read(dev))
-        # Most batches fit one number of entity rows, which a few trial batches find.
-        self._rows: dict[Bucket, int] = {}
-        rng = np.random.default_rng(self._config.seed)
-        for bucket in sorted(set(buckets)):
-            members = [i for i, other in enumerate(buckets) if other == bucket]
-            trials = [rng.permutation(members)[: self._config.batch_size] for _ in range(12)]
-            most = max(len(self._draw(trial.tolist(), rng).entities.entity) for trial in trials)
-            self._rows[bucket] = 8 * (int(1.04 * most) // 8 + 1)
+        trained = prepare(config, sources)
+        self._examples = [e for source in sources for e in make_examples(source, trained)]
+        if not any(example.triples for example in self._examples):
+            raise FactlinkError("No training sentence names both entities of a triple. Add some.")
+        super().__init__(trained, _buckets(self._examples), sources[0].kb, dev)
 
-    @abc.abstractmethod
     def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
-        """A random view of these examples."""
-
-    @abc.abstractmethod
-    def _inputs(self, batch: Batch) -> tuple[Any, ...]:
-        """The arguments of the model."""
-
-    @abc.abstractmethod
-    def _losses(self, outputs: Any, targets: Any) -> jax.Array:
-        """One for each row."""
-
-    def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
-        batch = self._draw(indices, rng)
-        entities = pad_rows(batch.entities, [self._rows[self.buckets[indices[0]]]])
-        for tokens in (batch.sentences.tokens[..., 0], entities.tokens[..., 0]):
-            dropped = rng.random(tokens.shape) < self._config.token_dropout
-            tokens[dropped & (tokens != PAD) & (tokens != SEP)] = UNK
-        return batch._replace(entities=entities)
-
-    def init(self, key: jax.Array) -> Any:
-        trained, inputs = self._trained, self._inputs(self.batch([0], np.random.default_rng(0)))
-
-        def untrained(key: jax.Array, *inputs: Any) -> dict[str, Any]:
-            params = trained.model.init(key, *inputs)["params"]
-            return {name: tree for name, tree in params.items() if name not in trained.params}
-
-        params = jax.jit(untrained)(key, *inputs) | trained.params
-        if self._config.vectors:
-            ids, path = params["embedding"]["ids"], Path(self._config.vectors)
-            ids["embedding"] = with_vectors(ids["embedding"], path, trained.vocabulary)
-        return jax.tree.map(jnp.array, params)
-
-    def loss(self, params: Any, batch: Batch, key: jax.Array) -> jax.Array:
-        outputs = self._trained.model.apply(
-            {"params": params}, *self._inputs(batch), training=True, rngs={"dropout": key}
-        )
-        with jax.named_scope("loss"):
-            return self._losses(outputs, batch.targets).sum() / self._config.batch_size
-
-    def evaluate(self, params: Any) -> dict[str, float]:
-        self._predictor.decider.use(params)
-        gold, predicted = self._dev, list(self._predictor.predict(self._dev_read, 0.0))
         config = self._config
-        threshold = 0.5 if config.decision == "pairs" else 0.0
-        if config.tune_threshold:
-            best, _ = best_threshold(gold, predicted, config.min_precision)
-            # Aligned labels call each new fact wrong, and so push the best threshold above those.
-            is_capped = config.doubt_aligned and not config.min_precision
-            threshold = min(best, threshold) if is_capped else best
-        return counts_at(gold, predicted, threshold).to_dict() | {"threshold": threshold}
+        drawn = [draw(self._examples[index], config, rng) for index in indices]
+        examples = [example for example, _ in drawn]
+        sentences = blank_descriptions(
+            [e.sentence for e in examples], map(roles, examples), config.blank_descriptions, rng
+        )
+        size, width = config.batch_size, min(config.train_candidates, config.candidates)
+        time, triples = self.buckets[indices[0]]
+        padded, texts = pad_sentences(sentences, (size, time, width))
+        targets = pad_targets(examples, [weights for _, weights in drawn], (size, triples, width))
+        return Batch(padded, self._pack(texts), targets)
 
-    def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:
-        trained = dataclasses.replace(self._trained, params=params, threshold=scores["threshold"])
-        return trained.to_checkpoint()
+    def _inputs(self, batch: Batch) -> tuple[Any, ...]:
+        targets = batch.targets
+        return batch.sentences, batch.entities, targets.right.argmax(axis=-1), targets.relation
+
+    def _losses(self, outputs: Any, targets: Any) -> jax.Array:
+        return sequence_loss(outputs, targets)
 
 
-def common_lengths(lengths: Sequence[int]) -> list[int]:
-    """The few numbers of tokens to pad to."""
-    quantiles = np.quantile(lengths, [1] if len(lengths) < SMALL_CORPUS else _LENGTH_QUANTILES)
-    return [4 * math.ceil(quantile / 4) for quantile in quantiles]
+def _buckets(examples: Sequence[Example]) -> list[Bucket]:
+    """Only common kinds of example get a tight fit."""
+    sizes = [(len(example.sentence.tokens), len(example.triples)) for example in examples]
+    lengths = common_lengths([tokens for tokens, _ in sizes])
+
+    def bucket(tokens: int, triples: int) -> Bucket:
+        if triples > _FEW_TRIPLES:
+            return round_up(tokens, lengths[-1:]), round_up(triples, [_MANY_TRIPLES])
+        if tokens > lengths[-1]:
+            return round_up(tokens, lengths[-1:]), _FEW_TRIPLES
+        if triples > 1 or len(examples) < SMALL_CORPUS:
+            return lengths[-1], _FEW_TRIPLES
+        return round_up(tokens, lengths), 1
+
+    return [bucket(*size) for size in sizes]

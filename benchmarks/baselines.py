@@ -17,12 +17,12 @@ from typing import Any
 import jax
 from pipeline import Pipeline
 
-from bed_jax.baselines.model import NGramConfig
-from bed_jax.baselines.predictor import NGramPredictor
-from bed_jax.baselines.task import train_ngram
-from bed_jax.baselines.trained import TrainedNGram
-from bed_jax.extractor import BedExtractor
-from bed_jax.trained import TrainedBed
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.experiments.ngram.checkpoint import TrainedNGram
+from bed_jax.experiments.ngram.model import NGramConfig
+from bed_jax.experiments.ngram.predictor import NGramPredictor
+from bed_jax.experiments.ngram.task import train_ngram
+from bed_jax.variants import make_extractor
 from factlink.cli.main import set_up_process
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, read_corpus
@@ -85,7 +85,7 @@ def pipeline(bench: Bench) -> Iterator[Row]:
 
 def bed(bench: Bench, checkpoint: Path) -> Row:
     trained = TrainedBed.load(checkpoint)
-    predictor = BedExtractor(trained, bench.kb)
+    predictor = make_extractor(trained, bench.kb)
 
     def extract(texts: Sequence[str]) -> list[Document]:
         documents = (Document(number, text) for number, text in enumerate(texts))

@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from bed_jax.extractor import BedExtractor
-from bed_jax.trained import TrainedBed
-from bed_jax.training import train_bed
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.training.run import train_bed
+from bed_jax.variants import make_extractor
 from capsnet_jax.training import train_capsnet
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import PRESETS
@@ -50,7 +50,7 @@ def main(data: Path, vectors: Path, workdir: Path = Path("runs/deciders")) -> No
         ("pair scorer", pairs, iter),
         ("pair scorer and verifier", pairs, verifier),
     ):
-        extract, lowest = BedExtractor(trained, kb).extract, LOWEST * (trained is pairs)
+        extract, lowest = make_extractor(trained, kb).extract, LOWEST * (trained is pairs)
         threshold, on_dev = best_threshold(dev, list(verify(extract(_bare(dev), lowest))))
         found = zip(test, verify(extract(_bare(test), threshold)), strict=True)
         on_test = Counts.of((gold.facts, guess.facts) for gold, guess in found)

@@ -12,10 +12,10 @@ import random
 import sys
 from pathlib import Path
 
+from bed_jax.checkpoint import TrainedBed
 from bed_jax.config import BedConfig
-from bed_jax.extractor import BedExtractor
-from bed_jax.trained import TrainedBed
-from bed_jax.training import train_bed
+from bed_jax.training.run import train_bed
+from bed_jax.variants import make_extractor
 from factlink.cli.main import set_up_process
 from factlink.data.labelling import label_sentences, write_data_folder
 from factlink.inputs.resources import MODEL, PRESETS
@@ -43,7 +43,7 @@ def main(data: Path, workdir: Path = Path("runs/discovery")) -> None:
         config = dataclasses.replace(preset, start_from=str(MODEL), doubt_aligned=doubt)
         train_bed(config, folder, run := workdir / f"doubt_{doubt}")
         trained = TrainedBed.load(run)
-        extracted = BedExtractor(trained, kb).extract(texts, trained.threshold)
+        extracted = make_extractor(trained, kb).extract(texts, trained.threshold)
         found = {fact for document in extracted for fact in document.facts}
         counts = Counts.of([(facts - known, found - known)])
         print(json.dumps({"doubt_aligned": doubt} | counts.to_dict()), flush=True)

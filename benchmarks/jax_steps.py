@@ -10,8 +10,8 @@ import numpy as np
 from flax.traverse_util import unflatten_dict
 from workloads import BED, CAPSNET, TRIPLES, Arrays, bed_inputs, capsnet_inputs
 
-from bed_jax.sequence.decoding import decode
-from bed_jax.sequence.loss import sequence_loss
+from bed_jax.loss import sequence_loss
+from bed_jax.search import decode
 from capsnet_jax import model as capsnet_model
 from capsnet_jax import routing
 from capsnet_jax.loss import sliding_margin_loss

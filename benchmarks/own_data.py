@@ -14,7 +14,7 @@ from pathlib import Path
 
 import factlink
 from bed_jax.config import BedConfig
-from bed_jax.training import train_bed
+from bed_jax.training.run import train_bed
 from factlink.cli.main import set_up_process
 from factlink.data.evaluation import evaluate
 from factlink.inputs.resources import MODEL, PRESETS

@@ -11,12 +11,12 @@ import jax
 import numpy as np
 from scipy.special import expit
 
-from bed_jax.candidates import LOG_ODDS
+from bed_jax.candidates.finder import LOG_ODDS
 from bed_jax.config import BedConfig
 from bed_jax.pairs.examples import spare_slots
 from bed_jax.pairs.model import overlapping
-from bed_jax.preparation import prepare
-from bed_jax.sources import Source
+from bed_jax.training.preparation import prepare
+from bed_jax.training.sources import Source
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor

@@ -25,10 +25,10 @@ from flax.traverse_util import unflatten_dict
 from processes import measure
 from rank_bm25 import BM25Okapi
 
-from bed_jax.extractor import BedExtractor
-from bed_jax.mentions import capitalised_mentions
-from bed_jax.sequence import decider
-from bed_jax.trained import TrainedBed
+from bed_jax import predictor
+from bed_jax.candidates.mentions import capitalised_mentions
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.variants import make_extractor
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import MODEL, SAMPLE
 from factlink_core.corpus.data_folder import require_part
@@ -89,13 +89,13 @@ class Bench:
 
     def latency(self) -> Rows:
         """BED at the paper's size has random weights, and is stopped after two triples."""
-        decider.MAX_TRIPLES = workloads.TRIPLES
-        decider.logger.disabled = True
+        predictor.MAX_TRIPLES = workloads.TRIPLES
+        predictor.logger.disabled = True
         for name, trained in {"bundled": self.trained, "bed_wiki": _as_paper(self.trained)}.items():
-            predictor, times = BedExtractor(trained, self.kb), []
+            extractor, times = make_extractor(trained, self.kb), []
             for number, text in enumerate(self.texts(300)):
                 started = time.perf_counter()
-                next(predictor.extract([Document(number, text)], trained.threshold))
+                next(extractor.extract([Document(number, text)], trained.threshold))
                 times.append(1e3 * (time.perf_counter() - started))
             median = round(statistics.median(times[100:]), 1)
             yield {"what": "one sentence, candidates included", "by": name, "ms": median}

@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from bed_jax.extractor import BedExtractor
-from bed_jax.trained import TrainedBed
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.variants import make_extractor
 from factlink.inputs.resources import SAMPLE, find_checkpoint
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, Span, Triple, read_corpus
@@ -53,7 +53,7 @@ class Bench:
         new_relations: bool = False,
         **options: Any,
     ) -> list[Document]:
-        predictor = BedExtractor(self.trained, kb, new_relations=new_relations)
+        predictor = make_extractor(self.trained, kb, new_relations=new_relations)
         documents = (Document(number, text) for number, text in enumerate(texts))
         return list(predictor.extract(documents, min_score or self.trained.threshold, **options))
 

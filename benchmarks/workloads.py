@@ -7,10 +7,10 @@ import numpy as np
 from flax.traverse_util import flatten_dict
 
 from bed_jax.batches import Sentences, pack
-from bed_jax.candidates import EVIDENCE
+from bed_jax.candidates.finder import EVIDENCE
 from bed_jax.config import BedConfig
-from bed_jax.sequence.model import Bed
-from bed_jax.sequence.targets import Targets
+from bed_jax.examples import Targets
+from bed_jax.model import Bed
 from capsnet_jax.batches import Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.model import CapsNet

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bed_jax import corpora as bed_corpora
 from bed_jax.config import BedConfig
-from bed_jax.extractor import load_bed
-from bed_jax.training import train_bed
+from bed_jax.experiments import corpora as bed_corpora
+from bed_jax.training.run import train_bed
+from bed_jax.variants import load_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.datasets import fetch_nyt10
 from capsnet_jax.training import train_capsnet

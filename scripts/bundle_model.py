@@ -18,9 +18,9 @@ from pathlib import Path
 from implied import learn_rules, with_implied
 from twins import real_twins, written_twins
 
+from bed_jax.checkpoint import TrainedBed
 from bed_jax.config import BedConfig
-from bed_jax.trained import TrainedBed
-from bed_jax.training import train_bed
+from bed_jax.training.run import train_bed
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import MODEL, PRESETS, SAMPLE
 from factlink_core.corpus.data_folder import require_part

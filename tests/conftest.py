@@ -23,7 +23,7 @@ os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 import factlink
 from bed_jax.config import BedConfig
-from bed_jax.training import train_bed
+from bed_jax.training.run import train_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.training import train_capsnet
 from factlink.cli import arguments

@@ -9,12 +9,11 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from bed_jax.batches import Sentence
-from bed_jax.candidates import EVIDENCE, Candidates, NewEntity
-from bed_jax.mentions import Mention
+from bed_jax.candidates.finder import EVIDENCE, Candidates, NewEntity
 from bed_jax.pairs.model import overlapping
-from bed_jax.sources import Labelled
+from bed_jax.training.sources import Labelled
 from factlink_core.corpus.documents import Document, Span, Triple
-from factlink_core.text.passages import Passage
+from factlink_core.text.passages import Mention, Passage
 
 _SPARE_SLOTS = 6
 """How many candidates that no label names are paired as well."""

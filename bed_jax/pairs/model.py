@@ -8,8 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from bed_jax.batches import PackedEntities, Sentences
-from bed_jax.bi_encoder import BiEncoder, Memory, pick
-from bed_jax.gaps import BUCKETS, OVERLAPPING, gap_buckets
+from bed_jax.encoders import BUCKETS, OVERLAPPING, BiEncoder, Memory, gap_buckets, pick
 from factlink_core.nn.batching import MASKED
 from factlink_core.text.vocabulary import PAD
 

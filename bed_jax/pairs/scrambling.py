@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from bed_jax.encoders import mention_mask
-from bed_jax.task import Batch
+from bed_jax.training.task import Batch
 from factlink_core.text.vocabulary import Vocabulary
 
 

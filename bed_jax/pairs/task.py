@@ -1,5 +1,6 @@
 """The pair scorer as a task for the trainer."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,31 +9,36 @@ import numpy as np
 from jaxtyping import Int
 
 from bed_jax.batches import pad_sentences
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.config import BedConfig
 from bed_jax.pairs.examples import Example, make_example
 from bed_jax.pairs.loss import pair_loss
+from bed_jax.pairs.predictor import PairPredictor
 from bed_jax.pairs.relations import disguise, pad_relations
 from bed_jax.pairs.scrambling import Scrambler
-from bed_jax.pairs.teacher import teach
+from bed_jax.pairs.teacher import load_teacher, teach
 from bed_jax.pairs.views import Swapper, View, draw, pad_targets
-from bed_jax.sampling import HEAD, TAIL, blank_descriptions
-from bed_jax.sources import Source, read_source, report_left_out
-from bed_jax.task import Batch, BedTask, Bucket, common_lengths
-from bed_jax.trained import TrainedBed
+from bed_jax.training.preparation import prepare
+from bed_jax.training.sampling import HEAD, TAIL, blank_descriptions
+from bed_jax.training.sources import Source, read_source, report_left_out
+from bed_jax.training.task import Batch, BiEncoderTask, Bucket, common_lengths
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
+from factlink_core.kb.entries import Entry
 from factlink_core.nn.batching import round_up
 
 _FEW_SLOTS, _MANY_SLOTS = 6, 12
 
 
-class PairTask(BedTask):
+class PairTask(BiEncoderTask):
+    predictor, untuned_threshold = PairPredictor, 0.5
+
     def __init__(
-        self,
-        trained: TrainedBed,
-        sources: Sequence[Source],
-        dev: Sequence[Document],
-        teacher: TrainedBed | None,
+        self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
+        teacher = load_teacher(config) if config.teacher else None
+        sources = [source.hiding(config.hide_gold) for source in sources]
+        trained = prepare(config, sources, teacher, _with_relations)
         self._examples = _make_examples(trained, sources, teacher)
         if not any(len(example.facts.where) for example in self._examples):
             raise FactlinkError("No training sentence names both entities of a triple. Add some.")
@@ -65,6 +71,14 @@ class PairTask(BedTask):
 
     def _losses(self, outputs: Any, targets: Any) -> jax.Array:
         return pair_loss(outputs[0], outputs[1], targets)
+
+
+def _with_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:
+    """A relation that is new to the checkpoint starts with no offset."""
+    learnt = dict(zip(start.relations, start.params["offsets"], strict=True))
+    unlearnt = np.zeros_like(start.params["offsets"][0])
+    params = start.params | {"offsets": np.stack([learnt.get(r, unlearnt) for r in relations])}
+    return dataclasses.replace(start, relations=relations, params=params)
 
 
 def _make_examples(

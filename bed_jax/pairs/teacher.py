@@ -7,12 +7,12 @@ import numpy as np
 from jaxtyping import Float
 from tqdm import tqdm
 
-from bed_jax.batches import Sentence
-from bed_jax.inference import by_length
-from bed_jax.pairs.decider import PairDecider
+from bed_jax.batches import Sentence, by_length
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.config import BedConfig
 from bed_jax.pairs.examples import Example, Facts, complete_slots, may_pair, restating, spare_slots
 from bed_jax.pairs.model import overlapping
-from bed_jax.trained import TrainedBed
+from bed_jax.pairs.predictor import PairPredictor
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.entries import Entry
 from factlink_core.text.passages import Passage
@@ -22,6 +22,12 @@ _TAUGHT_LINK = 0.3
 """The weight of the teacher's link, where no label says."""
 
 
+def load_teacher(config: BedConfig) -> TrainedBed:
+    return TrainedBed.load_matching(
+        config.teacher, config, ("decision", "candidates", "mention_finder")
+    )
+
+
 def teach(
     teacher: TrainedBed,
     relations: Sequence[Entry],
@@ -29,16 +35,16 @@ def teach(
     origins: Sequence[tuple[Document, Passage]],
 ) -> list[Example]:
     """The examples with the teacher's answers. It must have found their candidates."""
-    decider = PairDecider(teacher, relations)
+    predictor = PairPredictor(teacher, relations)
     sentences = [
         Sentence.encode(passage, example.sentence.candidates, teacher.vocabulary)
         for (_, passage), example in zip(origins, examples, strict=True)
     ]
     taught = list(examples)
     for members in tqdm(by_length(sentences), desc="teacher", leave=False, disable=None):
-        batch, memory, links = decider.link([sentences[index] for index in members])
+        batch, memory, links = predictor.link([sentences[index] for index in members])
         slots = [_slots(examples[index], links[row]) for row, index in enumerate(members)]
-        related = dict(decider.relate(batch, memory, slots))
+        related = dict(predictor.relate(batch, memory, slots))
         for row, index in enumerate(members):
             answers = related.get(row, np.zeros((*[len(slots[row])] * 2, len(relations))))
             document = origins[index][0]

@@ -9,11 +9,11 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from bed_jax.batches import Sentence
-from bed_jax.candidates import DESCRIPTION_OVERLAP, Candidates, NewEntity
+from bed_jax.candidates.finder import DESCRIPTION_OVERLAP, Candidates, NewEntity
 from bed_jax.pairs.examples import Example
 from bed_jax.pairs.loss import Targets
 from bed_jax.pairs.model import overlapping
-from bed_jax.sampling import sample_candidates
+from bed_jax.training.sampling import sample_candidates
 from factlink_core.kb.entries import Entry
 
 

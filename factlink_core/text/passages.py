@@ -14,6 +14,9 @@ from factlink_core.corpus.documents import Span
 from factlink_core.kb.entries import MAX_NAME
 from factlink_core.text.sentences import InAName, split_sentences
 
+Mention = tuple[int, int]
+"""A range of a passage's words, end excluded."""
+
 WINDOW = 128
 """The most words in a passage. Each punctuation mark counts as a word."""
 OVERLAP = 48
@@ -89,7 +92,7 @@ class Passage:
             self, names=tuple(filter(None, map(self.locate, spans[first:stop])))
         )
 
-    def locate(self, span: Span) -> tuple[int, int] | None:
+    def locate(self, span: Span) -> Mention | None:
         """The range of words that a span of the document touches, if any."""
         inside = [i for i, (a, b) in enumerate(self.spans) if a < span[1] and span[0] < b]
         return (inside[0], inside[-1] + 1) if inside else None

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from bed_jax.new_split import write_new_split
+from bed_jax.experiments.new_split import write_new_split
 from factlink.data.corpora import data_path
 from factlink.models import MODELS
 

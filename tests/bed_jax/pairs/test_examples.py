@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bed_jax.checkpoint import TrainedBed
 from bed_jax.pairs.examples import make_example
 from bed_jax.pairs.teacher import teach
 from bed_jax.pairs.views import Swapper, draw, pad_targets
-from bed_jax.sources import Source, read_source
-from bed_jax.trained import TrainedBed
+from bed_jax.training.sources import Source, read_source
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.kb.build import open_kb
 from factlink_core.text.passages import split_passages

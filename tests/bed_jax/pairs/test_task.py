@@ -7,22 +7,22 @@ from collections import Counter
 import jax
 import numpy as np
 import pytest
-from bed_jax.evaluation import evaluate
 
-from bed_jax.extractor import Predictor
+import factlink
+from bed_jax.checkpoint import TrainedBed
 from bed_jax.pairs.scrambling import Scrambler
-from bed_jax.preparation import prepare
-from bed_jax.sources import Source
-from bed_jax.trained import TrainedBed
-from bed_jax.training import make_task, train_bed
+from bed_jax.training.preparation import prepare
+from bed_jax.training.run import train_bed
+from bed_jax.training.sources import Source
+from bed_jax.variants import make_task
+from factlink.data.evaluation import evaluate
 from factlink_core.corpus.documents import Document, Triple, read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
 from factlink_core.kb.build import open_kb
 
 
 def f1(workdir, kb, corpus):
-    trained = TrainedBed.load(workdir)
-    return evaluate(Predictor(trained, kb), read_corpus(corpus), None, trained.threshold)["f1"]
+    return evaluate(factlink.load(workdir, kb.path), read_corpus(corpus))["f1"]
 
 
 def test_the_saved_model_has_the_dev_score_of_its_run(pairs_run, toy_data, toy_kb):

@@ -1,0 +1,1 @@
+"""The paper's experiments: its corpora, its NEW split, and the model that it is compared with."""

@@ -1,1 +1,0 @@
-"""The published way to decide: a decoder writes head, relation and tail until END."""

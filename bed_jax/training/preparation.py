@@ -1,0 +1,148 @@
+"""All that comes before the network: vocabulary, relations, lexicon, ranker and first weights."""
+
+import dataclasses
+import logging
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from bed_jax.candidates.lexicon import Lexicon
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.config import ARCHITECTURE, BedConfig
+from bed_jax.encoders import Pretrained
+from bed_jax.training.ranker_fitting import learn_ranker
+from bed_jax.training.sources import Source
+from factlink_core.errors import FactlinkError
+from factlink_core.kb.entries import Entry
+from factlink_core.nn.bert import load_bert
+from factlink_core.text.passages import split_passages, split_words
+from factlink_core.text.vocabulary import PAD, Vocabulary
+
+logger = logging.getLogger(__name__)
+
+_JOINING_DOCUMENTS = 500
+_WORTH_JOINING = 0.05
+"""The fewest facts across sentences, for each one within a sentence."""
+_DOUBTED_WEIGHT = 0.15
+
+
+WithRelations = Callable[[TrainedBed, dict[str, Entry]], TrainedBed]
+"""Fits a checkpoint to start from to the data's relations."""
+
+
+def _with_its_own_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:
+    if added := [id_ for id_ in relations if id_ not in start.relations]:
+        raise FactlinkError(
+            f'{start.config.start_from}: its decoder has no relation "{added[0]}". '
+            "Train without start_from."
+        )
+    return start
+
+
+def prepare(
+    config: BedConfig,
+    sources: Sequence[Source],
+    teacher: TrainedBed | None = None,
+    with_relations: WithRelations = _with_its_own_relations,
+) -> TrainedBed:
+    """The model to train. Its `params` hold the parts that do not start at random."""
+    if config.doubt_aligned and not _is_aligned(sources[0]):
+        config = dataclasses.replace(config, doubt_aligned=False)
+    if config.doubt_aligned:
+        logger.info("The labels are aligned, so a pair with no label may still be a fact.")
+        weight = min(config.unlabelled_weight, _DOUBTED_WEIGHT)
+        config = dataclasses.replace(config, scramble_names=1.0, unlabelled_weight=weight)
+    trained = _untrained(config, sources, teacher, with_relations)
+    if not config.join_sentences:
+        return trained
+    if _has_facts_across_sentences(trained, sources[0]):
+        logger.info("The corpus has facts across sentences, so the model will read them joined.")
+        return trained
+    return dataclasses.replace(trained, config=dataclasses.replace(config, join_sentences=False))
+
+
+def _is_aligned(source: Source) -> bool:
+    return 2 * sum(document.aligned for document in source.documents) > len(source.documents)
+
+
+def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:
+    find, documents = trained.make_finder(source.kb), list(source.documents)
+    within = across = 0
+    for document in documents[:: math.ceil(len(documents) / _JOINING_DOCUMENTS)]:
+        passages = split_passages(document.text, source.kb.stands_across)
+        named = [{entity.id for entity in find(passage).entities} for passage in passages]
+        anywhere = set().union(*named)
+        for head, _, tail in document.facts:
+            is_within = any({head, tail} <= ids for ids in named)
+            within += is_within
+            across += not is_within and {head, tail} <= anywhere
+    return across > _WORTH_JOINING * within
+
+
+def _untrained(
+    config: BedConfig,
+    sources: Sequence[Source],
+    teacher: TrainedBed | None,
+    with_relations: WithRelations,
+) -> TrainedBed:
+    path = config.start_from
+    start = TrainedBed.load_matching(path, config, ARCHITECTURE) if path else None
+    known = (teacher.relations if teacher else {}) | (start.relations if start else {})
+    relations = known | {
+        id_: next(
+            (source.kb.relations[id_] for source in sources if id_ in source.kb.relations),
+            known.get(id_, Entry(id_, id_)),
+        )
+        for id_ in sorted({id_ for source in sources for id_ in source.relations})
+    }
+    if teacher and (unknown := relations.keys() - teacher.relations.keys()):
+        raise FactlinkError(
+            f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
+        )
+    if start:
+        trained = with_relations(
+            dataclasses.replace(start, config=config), _kept(relations, sources)
+        )
+        return trained.finding_as(teacher) if teacher else trained
+    if teacher:
+        lexicon, ranker = teacher.lexicon, teacher.ranker
+    else:
+        lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
+        ranker = learn_ranker(config, sources, lexicon)
+    if config.pretrained:
+        vocabulary, bert, params = _pretrained(config.pretrained)
+        return TrainedBed(config, vocabulary, relations, lexicon, ranker, bert, params)
+    vocabulary = _learn_vocabulary(config, sources)
+    return TrainedBed(config, vocabulary, relations, lexicon, ranker, None, {})
+
+
+def _learn_vocabulary(config: BedConfig, sources: Sequence[Source]) -> Vocabulary:
+    texts = []
+    for source in sources:
+        ids = sorted({id_ for document in source.documents for id_ in document.entities})
+        entities = (source.kb[id_] for id_ in ids)
+        texts += [d.text for d in source.documents] + [
+            f"{e.name} {e.description}" for e in entities
+        ]
+    words = map(split_words, texts)
+    return Vocabulary.learn(words, config.vocabulary_size, subwords=config.subwords)
+
+
+def _pretrained(name: str) -> tuple[Vocabulary, Pretrained, dict[str, Any]]:
+    bert = load_bert(name)
+    tokenizer = bert.tokenizer
+    if (
+        tokenizer.token_to_id("[PAD]") != PAD
+        or tokenizer.encode("A").ids != tokenizer.encode("a").ids
+    ):
+        raise FactlinkError(f"{name}: BED needs an uncased BERT whose [PAD] is 0. Choose another.")
+    pretrained = Pretrained(bert.shape, *tokenizer.encode("").ids)
+    return Vocabulary(tokenizer), pretrained, {"pretrained": bert.params}
+
+
+def _kept(relations: dict[str, Entry], sources: Sequence[Source]) -> dict[str, Entry]:
+    """If every corpus lists its relations, a checkpoint's others go: training would spoil them."""
+    listed = {id_ for source in sources for id_ in source.kb.relations}
+    if not all(source.kb.relations for source in sources):
+        return relations
+    return {id_: relation for id_, relation in relations.items() if id_ in listed}

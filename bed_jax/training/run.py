@@ -1,0 +1,67 @@
+"""A training run of BED, from data folders to a workdir."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from bed_jax.config import BedConfig
+from bed_jax.training.sources import Source
+from bed_jax.training.task import BiEncoderTask
+from bed_jax.variants import make_task
+from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.corpus.documents import read_corpus, require_known
+from factlink_core.kb.build import build_kb, open_kb
+from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn.bert import fetch_model_file
+from factlink_core.training.checkpoint import describing_files
+from factlink_core.training.trainer import train
+from factlink_core.training.workdir import KB, claim, has_started
+
+logger = logging.getLogger(__name__)
+
+
+def train_bed(config: BedConfig, data: Path, workdir: Path, more: Sequence[Path] = ()) -> None:
+    """`data` gives the dev split and the run's KB. The folders of `more` add training texts."""
+    inputs = _inputs(config, data, more)
+
+    def task() -> BiEncoderTask:
+        documents, dev = read_corpus(inputs["train"]), read_corpus(inputs["dev"])
+        if has_started(workdir) and (workdir / KB).exists():
+            kb = KnowledgeBase(workdir / KB)
+        else:
+            relations = inputs.get("relations")
+            kb = build_kb([inputs["entities"]], relations, workdir / KB, overwrite=True)
+        require_known(documents + dev, kb, kb.relations)
+        sources = [Source(Counter(documents), kb)]
+        for folder in more:
+            kb = open_kb(folder) if find_part(folder, "entities") else kb
+            documents = read_corpus(require_part(folder, "train"))
+            require_known(documents, kb, kb.relations)
+            sources.append(Source(Counter(documents), kb))
+        texts = sum(len(source.documents) for source in sources)
+        logger.info("Finding candidates for %s texts.", f"{texts:,}")
+        return make_task(config, sources, dev)
+
+    with claim(workdir, config, data, inputs):
+        train(task, config, workdir)
+
+
+def _inputs(config: BedConfig, data: Path, more: Sequence[Path]) -> dict[str, Path]:
+    """The files that shape the model."""
+    inputs = {part: require_part(data, part) for part in ("train", "dev", "entities")}
+    if relations := find_part(data, "relations"):
+        inputs["relations"] = relations
+    for number, folder in enumerate(more, 2):
+        inputs[f"train {number}"] = require_part(folder, "train")
+        for part in ("entities", "relations"):
+            if found := find_part(folder, part):
+                inputs[f"{part} {number}"] = found
+    for key in ("start_from", "teacher"):
+        if checkpoint := getattr(config, key):
+            inputs |= {f"{key} {n}": f for n, f in describing_files(Path(checkpoint)).items()}
+    if config.vectors:
+        inputs["vectors"] = Path(config.vectors)
+    if config.pretrained and not config.start_from:
+        inputs["tokenizer"] = fetch_model_file(config.pretrained, "tokenizer.json")
+    return inputs

@@ -1,0 +1,95 @@
+import dataclasses
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from bed_jax.batches import Sentence
+from bed_jax.candidates.finder import EVIDENCE, Candidates
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.config import BedConfig
+from bed_jax.examples import End, Example, Gold, draw, make_examples, pad_targets, roles
+from bed_jax.training.sampling import blank_descriptions
+from bed_jax.training.sources import Source
+from factlink_core.corpus.documents import Document, Triple
+from factlink_core.kb.entries import Entry
+
+ENTITIES = tuple(Entry(f"e{i}", f"name {i}", "thing" if i % 4 else "") for i in range(20))
+MISSING = Entry("missing", "missing")
+
+
+def example(tail=ENTITIES[1], tail_mention=(1, 2), entities=ENTITIES):
+    """Candidate i stands at word i, and all its evidence is i."""
+    rows = np.arange(len(entities))
+    evidence = np.repeat(rows[:, None], len(EVIDENCE), axis=1).astype(np.float16)
+    candidates = Candidates(entities, np.stack([rows, rows + 1], axis=1), evidence)
+    sentence = Sentence(np.ones((30, 2), int), np.arange(31), candidates)
+    return Example(sentence, (Gold(End(ENTITIES[0], (0, 1)), 0, End(tail, tail_mention)),))
+
+
+def test_an_added_gold_entity_has_a_wrong_candidates_place_and_evidence():
+    original, rng, places = example(MISSING, (25, 27)), np.random.default_rng(0), Counter()
+    for _ in range(950):
+        drawn, _ = draw(original, BedConfig(), rng)
+        candidates = drawn.sentence.candidates
+        place = candidates.entities.index(MISSING)
+        places[place] += 1
+        assert drawn.triples == original.triples
+        assert candidates.mentions[place].tolist() == [25, 27]
+        np.testing.assert_array_equal(candidates.evidence, original.sentence.candidates.evidence)
+    assert sorted(places) == list(range(1, 20))
+    assert max(places.values()) < 2.5 * min(places.values())
+
+
+@pytest.mark.parametrize(
+    ("tail", "config"),
+    [(MISSING, BedConfig(tie_mentions=True)), (ENTITIES[1], BedConfig(hide_gold=0.999))],
+)
+def test_a_triple_whose_entity_is_no_candidate_is_not_taught(tail, config):
+    drawn, _ = draw(example(tail), config, np.random.default_rng(0))
+    assert drawn.triples == ()
+    assert not {ENTITIES[0], tail} <= set(drawn.sentence.candidates.entities)
+
+
+def test_sampled_candidates_estimate_the_full_softmax():
+    rng, odds = np.random.default_rng(0), np.linspace(3, 0.1, 20)
+    totals = []
+    for _ in range(600):
+        drawn, log_weight = draw(example(ENTITIES[15]), BedConfig(train_candidates=9), rng)
+        rows = [ENTITIES.index(entity) for entity in drawn.sentence.candidates.entities]
+        assert len(set(rows)) == 9 and log_weight[rows.index(15)] == 0
+        totals.append(odds[rows] @ np.exp(log_weight))
+    assert np.mean(totals) == pytest.approx(odds.sum(), rel=0.02)
+
+
+def test_a_blank_description_says_nothing_about_being_a_tail():
+    blanked = blank_descriptions(
+        [example().sentence] * 1000, [roles(example())] * 1000, 0.4, np.random.default_rng(0)
+    )
+    blank = np.array([[not e.description for e in b.candidates.entities] for b in blanked])
+    assert (blank[:, 1].mean(), blank[:, 2:].mean()) == pytest.approx((0.4, 0.4), abs=0.04)
+
+
+@pytest.mark.parametrize(("mention", "right"), [((2, 3), [2]), (None, [1, 2])])
+def test_with_no_span_every_mention_of_the_entity_is_right(mention, right):
+    twice = example(tail_mention=mention, entities=(*ENTITIES[:2], ENTITIES[1]))
+    empty = dataclasses.replace(twice, triples=())
+    targets = pad_targets([twice, empty], [np.zeros(3)] * 2, (3, 2, 4))
+    assert targets.length.tolist() == [1, 0, -1]
+    assert np.flatnonzero(targets.right[0, 0, 1]).tolist() == right
+
+
+def test_triples_go_to_their_sentences_and_the_rest_are_reported(bed_run, toy_kb, caplog):
+    triples = (
+        Triple("p0", "born", "t0", (0, 8), (21, 26)),
+        Triple("p3", "died", "t1"),
+        Triple("p0", "died", "t1", (0, 8), (45, 50)),
+        Triple("p3", "born", "t4", (28, 36), (45, 50)),
+    )
+    document = Document(
+        0, "Ada Moss was born in Arden. Di Marsh died in Brill.", triples, place="f:7"
+    )
+    with caplog.at_level("INFO", "bed_jax"):
+        examples = make_examples(Source(Counter([document]), toy_kb), TrainedBed.load(bed_run))
+    assert [[t.tail.entity.id for t in e.triples] for e in examples] == [["t0"], ["t1"]]
+    assert "2 training triples are left out" in caplog.text and "f:7" in caplog.text

@@ -1,0 +1,80 @@
+import dataclasses
+import json
+import shutil
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+
+import factlink
+from bed_jax.checkpoint import TrainedBed
+from bed_jax.training.run import train_bed
+from bed_jax.training.sources import Source
+from bed_jax.variants import make_extractor, make_task
+from factlink.data.evaluation import evaluate
+from factlink_core.corpus.documents import read_corpus, write_corpus
+from factlink_core.errors import FactlinkError
+
+
+def scores(workdir, kb, corpus):
+    return evaluate(factlink.load(workdir, kb.path), read_corpus(corpus))
+
+
+def prepare(config, kb, train):
+    return make_task(config, [Source(Counter(train), kb)], train[:2])
+
+
+def test_the_saved_model_has_the_dev_score_of_its_run(bed_run, toy_data, toy_kb):
+    rows = map(json.loads, (bed_run / "metrics.jsonl").read_text().splitlines())
+    best = max(row["dev_f1"] for row in rows)
+    assert scores(bed_run, toy_kb, toy_data / "dev.jsonl")["f1"] == best > 0.95
+
+
+@pytest.mark.slow
+def test_the_published_model_learns(tmp_path, published, toy_data, toy_kb):
+    train_bed(dataclasses.replace(published, epochs=30), toy_data, tmp_path)
+    assert scores(tmp_path, toy_kb, toy_data / "test.jsonl")["f1"] > 0.8
+
+
+def test_a_corpus_without_spans_trains_and_gives_spans(tmp_path, improved, toy_data, toy_kb):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    bare = [
+        dataclasses.replace(d, triples=tuple(type(t)(*t.fact) for t in d.triples))
+        for d in read_corpus(data / "train.jsonl")
+    ]
+    write_corpus(data / "train.jsonl", bare)
+    train_bed(improved, data, tmp_path / "run")
+    gold = read_corpus(data / "test.jsonl")
+    found = make_extractor(TrainedBed.load(tmp_path / "run"), toy_kb).extract(gold, 0)
+    assert [[t.ends for t in d.triples] for d in found] == [
+        [t.ends for t in d.triples] for d in gold
+    ]
+
+
+def test_a_run_can_start_from_a_checkpoint_of_its_shape(bed_run, improved, toy_data, toy_kb):
+    config = dataclasses.replace(improved, start_from=str(bed_run))
+    train = read_corpus(toy_data / "dev.jsonl")
+    started = prepare(config, toy_kb, train).init(jax.random.key(0))
+    jax.tree.map(np.testing.assert_array_equal, started, TrainedBed.load(bed_run).params)
+    with pytest.raises(FactlinkError, match="its width is 32"):
+        prepare(dataclasses.replace(config, width=8), toy_kb, train)
+
+
+@pytest.mark.parametrize("changes", [{}, {"decision": "pairs", "swap_entities": 0.5}])
+def test_preparing_twice_gives_the_same_batches(improved, toy_data, toy_kb, changes):
+    improved = dataclasses.replace(improved, **changes)
+    config = dataclasses.replace(improved, token_dropout=0.2, blank_descriptions=0.3, hide_gold=0.2)
+    train = read_corpus(toy_data / "train.jsonl")
+    tasks = (prepare(config, toy_kb, train) for _ in range(2))
+    first, second = (task.batch(range(16), np.random.default_rng(0)) for task in tasks)
+    jax.tree.map(np.testing.assert_array_equal, first, second)
+
+
+def test_a_fault_in_the_data_does_not_block_the_workdir(tmp_path, improved, toy_data):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    original = (data / "train.jsonl").read_text()
+    for wrong in ("P1234", "P5678"):
+        (data / "train.jsonl").write_text(original.replace('"died"', f'"{wrong}"'))
+        with pytest.raises(FactlinkError, match=f'train.jsonl:2: relation "{wrong}" is not in'):
+            train_bed(improved, data, tmp_path / "run")
