@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float, Int
 
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.data.semeval import OTHER, is_semeval, official_score
-from factlink_core.metrics import Counts
+from factlink_core.metrics import Counts, ranked, search_threshold
 
 
 class Results(NamedTuple):
@@ -53,16 +53,14 @@ class Results(NamedTuple):
 
     def curve(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Precision, recall and the lowest score kept, at each distinct score from the top."""
-        order = np.argsort(-self.scores.ravel(), kind="stable")
-        scores, correct = self.scores.ravel()[order], self.gold.ravel()[order].cumsum()
-        ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True) & np.isfinite(scores))
-        return correct[ends] / (ends + 1), correct[ends] / max(1, self.gold.sum()), scores[ends]
+        scored = np.isfinite(self.scores)
+        scores, correct, kept = ranked(self.scores[scored], self.gold[scored])
+        return correct / kept, correct / max(1, self.gold.sum()), scores
 
     def best_threshold(self) -> float:
         """The value that scores must be above for the highest micro F1."""
-        precision, recall, scores = self.curve()
-        best = np.argmax(precision * recall / np.maximum(precision + recall, 1e-12))
-        return float(scores[best] + (scores[best + 1] if best + 1 < len(scores) else 0)) / 2
+        scored = np.isfinite(self.scores)
+        return search_threshold(self.scores[scored], self.gold[scored], int(self.gold.sum()))[0]
 
 
 def report(results: Results) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Precision, recall and F1 of facts. A fact counts once in a document, and spans do not count."""
 
 import dataclasses
-import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, Self
+
+import numpy as np
 
 from factlink_core.corpus.documents import Document, Fact
 
@@ -70,27 +71,32 @@ def counts_at(gold: Sequence[Document], predicted: Sequence[Document], threshold
 def best_threshold(
     gold: Sequence[Document], predicted: Sequence[Document], min_precision: float = 0.0
 ) -> tuple[float, Counts]:
-    """The lowest score to keep for the highest F1, and the counts there.
+    """The lowest score to keep for the highest F1 of facts, and the counts there."""
+    scores, is_right = np.array(list(_outcomes(gold, predicted))).reshape(-1, 2).T
+    return search_threshold(scores, is_right > 0, sum(len(d.facts) for d in gold), min_precision)
+
+
+def ranked(scores: np.ndarray, is_right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct score from the top, and how many right answers and answers reach it."""
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    return scores[order][ends], is_right[order].cumsum()[ends], ends + 1
+
+
+def search_threshold(
+    scores: np.ndarray, is_right: np.ndarray, gold: int, min_precision: float = 0.0
+) -> tuple[float, Counts]:
+    """The threshold with the highest F1, and the counts there. With no right answer, it is 0.
 
     Precision comes first, until it reaches `min_precision`. The threshold lies halfway to the next
     score down: on a small dev split, the lowest right score can be far above every wrong one.
     """
-
-    def merit(counts: Counts) -> tuple[float, float]:
-        return min(counts.precision, min_precision), counts.f1
-
-    hits: dict[float, list[bool]] = defaultdict(list)
-    for score, is_right in _outcomes(gold, predicted):
-        hits[score].append(is_right)
-    counts = Counts(gold=sum(len(document.facts) for document in gold))
-    best = 0.0, counts
-    for score, lower in itertools.pairwise([*sorted(hits, reverse=True), 0.0]):
-        counts = Counts(
-            counts.correct + sum(hits[score]), counts.predicted + len(hits[score]), counts.gold
-        )
-        if merit(counts) > merit(best[1]):
-            best = (score + lower) / 2, counts
-    return best
+    if not is_right.any():
+        return 0.0, Counts(gold=gold)
+    levels, correct, kept = ranked(scores, is_right)
+    best = np.lexsort((-correct / (kept + gold), -np.minimum(correct / kept, min_precision)))[0]
+    halfway = (levels + np.append(levels[1:], 0)) / 2
+    return float(halfway[best]), Counts(int(correct[best]), int(kept[best]), gold)
 
 
 def calibration_error(gold: Sequence[Document], predicted: Sequence[Document]) -> float:

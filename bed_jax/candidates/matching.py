@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +13,21 @@ from jaxtyping import Float
 
 from bed_jax.candidates.lexicon import Lexicon
 from bed_jax.candidates.mentions import FUNCTION_WORDS, MentionFinder
-from bed_jax.candidates.spelling import (
+from bed_jax.candidates.spelling import conflict
+from factlink_core.kb.entries import MAX_NAME
+from factlink_core.kb.names import (
+    HOMONYMS,
     Spelling,
-    canonical,
-    conflict,
+    phrases,
     singulars,
     spelling,
     spelt_out,
+    valued,
+    written_words,
 )
-from factlink_core.kb.entries import MAX_NAME
 from factlink_core.kb.store import Form, KnowledgeBase
-from factlink_core.text.literals import find_literals
-from factlink_core.text.passages import Mention, Passage, fold, is_content, name_key
+from factlink_core.text.literals import find_literals, has_minus, is_minus
+from factlink_core.text.passages import Mention, Passage, fold, is_content
 
 FEATURES = (
     # How the form was found.
@@ -41,8 +44,6 @@ FEATURES = (
     # The form against the passage.
     *("same_spelling", "same_capital", "rest_in_passage"),
 )
-HOMONYMS = 64
-"""The most entities taken for one name."""
 SIMILAR = 16
 """The most forms taken from BM25 for one mention."""
 _EXACT, _SINGULAR, _LEARNT, _BM25, _NEW = range(5)
@@ -109,17 +110,26 @@ class Matcher:
             cache.cache_clear()
 
     def __call__(self, passage: Passage) -> Matches:
-        folded, words = list(map(fold, passage.words)), tuple(map(canonical, passage.words))
+        folded, words = list(map(fold, passage.words)), written_words(passage)
         found = set(self._finder(passage) if passage.names is None else passage.names)
-        phrases = dict(self._ngrams(passage, folded))
-        literals = dict(find_literals(passage))
+        found = {(start - is_minus(passage, start - 1), end) for start, end in found}
+        keys, literals = dict(phrases(passage, self._grows)), dict(find_literals(passage))
         for start, end in sorted(found | literals.keys()):
-            phrases[start, end] = " ".join(w for w in folded[start:end] if is_content(w))
+            keys[start, end] = " ".join(w for w in folded[start:end] if is_content(w))
+        signs = {
+            number
+            for number in range(len(words))
+            if words[number] == "-" and is_minus(passage, number)
+        }
         hits = {
             mention: hit
-            for mention, key in phrases.items()
+            for mention, key in keys.items()
             if 0 < len(key) <= MAX_NAME
-            and (hit := self._hits[mention in found](key, literals.get(mention, ())))
+            and (
+                hit := self._hits[mention in found](
+                    key, mention[0] in signs, literals.get(mention, ())
+                )
+            )
         }
         if not hits:
             return Matches([], [], np.zeros((0, len(FEATURES)), np.float32), set())
@@ -159,41 +169,30 @@ class Matcher:
         features[:, _SAME_CAPITAL] = features[:, _SAME_CAPITAL] == features[:, _CAPITALISED]
         return Matches(entities, mentions, features, new)
 
-    def _ngrams(self, passage: Passage, folded: list[str]) -> Iterator[tuple[Mention, str]]:
-        """The n-grams that may be names. One grows only while a name starts with it."""
-        content = [i for i, word in enumerate(passage.words) if is_content(word)]
-        for first, start in enumerate(content):
-            key = ""
-            for last in content[first:]:
-                key = f"{key} {folded[last]}" if key else folded[last]
-                yield (start, last + 1), key
-                if key not in self._openings and not self._continues(key):
-                    break
+    def _grows(self, key: str) -> bool:
+        return key in self._openings or self._continues(key)
 
-    def _look_up(self, search: bool, key: str, literals: tuple[str, ...]) -> _Hits | None:
+    def _look_up(
+        self, search: bool, key: str, is_negative: bool, literals: tuple[str, ...]
+    ) -> _Hits | None:
         linked = self._lexicon.linked.get(key, {})
         groups = [(_EXACT, key), *((_SINGULAR, singular) for singular in singulars(key))]
         groups += [(_LEARNT, name) for name in linked if name != key]
         named = [(kind, self._kb.named(name, HOMONYMS)) for kind, name in groups]
-        named += [(_SINGULAR, self._valued(literal)) for literal in literals]
+        named += [(_SINGULAR, valued(literal, self._kb)) for literal in literals]
         scored = [(kind, [(1.0, form) for form in forms]) for kind, forms in named if forms]
         if search:
             query = " ".join(word for word in key.split() if word not in FUNCTION_WORDS)
             scored.append((_BM25, self._kb.similar(query, SIMILAR)))
-        if self._hidden:
-            scored = [(k, [s for s in g if s[1].entity not in self._hidden]) for k, g in scored]
+
+        def fits(form: Form) -> bool:
+            return has_minus(form.text) == is_negative and form.entity not in self._hidden
+
+        scored = [(kind, [hit for hit in group if fits(hit[1])]) for kind, group in scored]
         if search and self._adds_new:
-            scored.append((_NEW, [(1.0, Form(new_id(key), key, key, True, 0))]))
+            scored.append((_NEW, [(1.0, Form(new_id("-" * is_negative + key), key, key, True, 0))]))
         scored = [(kind, group) for kind, group in scored if group]
         return _described(key, scored, self._lexicon.seen.get(key, 0), linked) if scored else None
-
-    def _valued(self, literal: str) -> list[Form]:
-        """The forms that are this value. A decimal may have a unit, as "120.0 (inches)" has."""
-        key = name_key(literal)
-        forms = self._kb.named(key, HOMONYMS)
-        if "." in literal:
-            forms += self._kb.continuing(key, SIMILAR)
-        return [form for form in forms if form.text.partition(" ")[0] == literal]
 
 
 def new_id(key: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.data.readers import read_pairs
+from factlink_core.corpus.data_folder import find_part
 from factlink_core.errors import FactlinkError
 from factlink_core.io.download import fetch_file
 
@@ -32,14 +33,8 @@ def fetch_nyt10() -> Path:
 
 def find_split(folder: Path, part: str) -> Path | None:
     """Looks in the folder, and one level down, where SemEval's archive keeps its files."""
-    if not folder.is_dir():
-        raise FactlinkError(f"{folder}: there is no such folder. Check the path.")
     names = [stem + ending for stem in _STEMS[part] for ending in (".jsonl", ".txt")]
-    paths = [*folder.iterdir(), *folder.glob("SemEval*/*")]
-    found = sorted(path for path in paths if path.name.lower().removesuffix(".gz") in names)
-    if len(found) > 1:
-        raise FactlinkError(f"{folder}: holds both {found[0].name} and {found[1].name}. Keep one.")
-    return found[0] if found else None
+    return find_part(folder, part, [*names, *(f"SemEval*/{name}" for name in names)])
 
 
 def require_split(folder: Path, part: str) -> Path:

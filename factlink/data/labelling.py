@@ -41,8 +41,7 @@ def label_sentences(
             digest = hashlib.blake2b(name_key(sentence).encode(), digest_size=12).digest()
             if sentence and digest not in seen:
                 seen.add(digest)
-                with kb.snapshot():
-                    mentions = find_mentions(sentence, kb)
+                mentions = find_mentions(sentence, kb, [(0, len(sentence))])
                 yield _labelled(f"{document.id}#{number}", sentence, mentions, tails)
 
 

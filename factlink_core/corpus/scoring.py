@@ -8,7 +8,6 @@ from factlink_core.corpus.documents import Document, Fact
 from factlink_core.kb.names import find_names
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.metrics import Counts, score_facts
-from factlink_core.text.passages import name_key
 
 
 def score_corpus(
@@ -35,5 +34,6 @@ def look_up(known: Iterable[Fact], texts: Iterable[str], kb: KnowledgeBase) -> I
     for fact in known:
         by_head[fact[0]].append(fact)
     for text in texts:
-        named = {form.entity for _, _, form in find_names(name_key(text).split(), kb)}
+        names = find_names(text, kb, [(0, len(text))])
+        named = {name.form.entity for name in names if name.match == "exact"}
         yield {fact for head in named for fact in by_head.get(head, ()) if fact[2] in named}

@@ -1,43 +1,182 @@
-"""Finding a knowledge base's names in text, with no model."""
+"""Finding a knowledge base's names in text, with no model.
 
-from collections.abc import Iterator, Sequence
+`find_names` and `find_mentions` take a text. A matcher that adds its own ways, as BED's does,
+builds on `phrases`, `singulars`, `valued` and `spelt_out`.
+"""
+
+import functools
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from factlink_core.corpus.documents import Span
-from factlink_core.kb.store import Form, KnowledgeBase
-from factlink_core.text.passages import fold, is_content, split_passages
+from factlink_core.text.literals import find_literals, has_minus, is_minus
+from factlink_core.text.passages import (
+    Mention,
+    Passage,
+    fold,
+    is_content,
+    name_key,
+    passages_of,
+    split_words,
+)
+from factlink_core.text.sentences import split_sentences
+
+if TYPE_CHECKING:
+    from factlink_core.kb.store import Form, KnowledgeBase
+
+HOMONYMS = 64
+"""The most entities that a model takes for one name."""
+_WITH_A_UNIT = 16
+_WORDS_ACROSS = 4
+"""The most words before the full stop in a name that keeps a sentence whole."""
+
+Spelling = tuple[int, tuple[str, ...]]
+"""How many marks stand before a name's first word, and all its words and marks."""
 
 
-def find_names(words: Sequence[str], kb: KnowledgeBase) -> Iterator[tuple[int, int, Form]]:
-    """Each range of the folded words that is a name or an alias, once for each namesake."""
-    for start in range(len(words)):
-        for end in range(start + 1, len(words) + 1):
-            key = " ".join(words[start:end])
-            yield from ((start, end, form) for form in kb.named(key, limit=-1))
-            if not kb.continues(key):
-                break
+class Name(NamedTuple):
+    """A place of a text, and a name or an alias that it may stand for."""
+
+    span: Span
+    form: "Form"
+    match: Literal["exact", "plural", "value"]
 
 
-def find_mentions(sentence: str, kb: KnowledgeBase) -> dict[Span, list[str]]:
-    """The entities that each name may stand for. A name inside a longer one does not count.
+def find_names(
+    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None = None, namesakes: int = -1
+) -> Iterator[Name]:
+    """Every match, in any letter case and inside a longer one too, prominent namesakes first.
 
-    Nor does "apple" for Apple, unless the sentence has no capital at all.
+    Give `sentences` where the text is split already. `namesakes` is the most for one name.
     """
-    found: dict[Span, dict[str, None]] = {}
-    for passage in split_passages(sentence, kb.stands_across):
-        content = [number for number, word in enumerate(passage.words) if is_content(word)]
-        for start, end, form in find_names([fold(passage.words[n]) for n in content], kb):
-            span = passage.span(content[start], content[end - 1] + 1)
-            written = sentence[slice(*span)]
-            if not written.islower() or form.text.islower() or sentence.islower():
-                found.setdefault(_spelt_out(form.text, sentence, span), {})[form.entity] = None
-    mentions, covered = {}, 0
+    sentences = split_sentences(text, kb.stands_across) if sentences is None else sentences
+    earlier: dict[Name, None] = {}
+    for passage in passages_of(text, sentences):
+        with kb.snapshot():
+            found = dict.fromkeys(_names_in(passage, kb, namesakes))
+        yield from (name for name in found if name not in earlier)  # Windows overlap.
+        earlier = found
+
+
+def find_mentions(
+    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None = None
+) -> dict[Span, list[str]]:
+    """The sure ones among those matches, in order, each with the entities that it may stand for.
+
+    A name inside a longer one does not count. Nor does "Williams" for William, or "apple" for
+    Apple, unless the text has no capital at all.
+    """
+    exact, other, has_capitals = (
+        dict[Span, list[str]](),
+        dict[Span, list[str]](),
+        not text.islower(),
+    )
+    for span, form, match in find_names(text, kb, sentences):
+        lacks_capital = has_capitals and text[slice(*span)].islower()
+        if form.text.islower() or not (lacks_capital or match == "plural"):
+            (other if match == "plural" else exact).setdefault(span, []).append(form.entity)
+    found, mentions, covered = other | exact, {}, 0
     for span in sorted(found, key=lambda span: (span[0], -span[1])):
         if span[1] > covered:
-            mentions[span], covered = list(found[span]), span[1]
+            mentions[span], covered = list(dict.fromkeys(found[span])), span[1]
     return mentions
 
 
-def _spelt_out(name: str, sentence: str, span: Span) -> Span:
-    """The span with the name's outer punctuation, as in "Yahoo!", if the sentence has that too."""
-    start = sentence.find(name, max(0, span[1] - len(name)), span[0] + len(name))
-    return span if start < 0 or len(name) <= span[1] - span[0] else (start, start + len(name))
+def stands_across(kb: "KnowledgeBase", text: str, place: int) -> bool:
+    """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
+    before = " ".join(text[max(0, place - 80) : place].split()[-_WORDS_ACROSS:])
+    after = " ".join(text[place : place + 80].split())
+    left, written = name_key(before).split(), f"{before} {after}".lower()
+    runs = _runs(left + name_key(after).split(), range(len(left)), kb.continues)
+    forms = (form for _, end, key in runs if end > len(left) for form in kb.named(key, HOMONYMS))
+    return any(form.text.lower() in written for form in forms)
+
+
+def phrases(passage: Passage, continues: Callable[[str], bool]) -> Iterator[tuple[Mention, str]]:
+    """The n-grams that may be names, with their keys. One that opens with -5 has its minus."""
+    content = [number for number, word in enumerate(passage.words) if is_content(word)]
+    folded = [fold(passage.words[number]) for number in content]
+    starts = [number - is_minus(passage, number - 1) for number in content]
+    for start, end, key in _runs(folded, range(len(folded)), continues):
+        yield (starts[start], content[end - 1] + 1), key
+
+
+def singulars(key: str) -> list[str]:
+    if not key.endswith("s"):
+        return []
+    endings = ("s", ""), ("es", ""), ("ies", "y")
+    return [key.removesuffix(old) + new for old, new in endings if key[3:].endswith(old)]
+
+
+def valued(literal: str, kb: "KnowledgeBase") -> list["Form"]:
+    """The forms that are this value. A decimal may have a unit, as "120.0 (inches)" has."""
+    key = name_key(literal)
+    forms = kb.named(key, HOMONYMS) + (kb.continuing(key, _WITH_A_UNIT) if "." in literal else [])
+    return [form for form in forms if _plain_minus(form.text).partition(" ")[0] == literal]
+
+
+def spelling(name: str) -> Spelling:
+    words = split_words(_plain_minus(name))
+    before = next((i for i, word in enumerate(words) if is_content(word)), 0)
+    return before - has_minus(name), tuple(map(_canonical, words))
+
+
+def written_words(passage: Passage) -> tuple[str, ...]:
+    """Its words, as they are compared with a spelling."""
+    return tuple(
+        _canonical(word) if is_content(word) or not is_minus(passage, number) else "-"
+        for number, word in enumerate(passage.words)
+    )
+
+
+def spelt_out(name: Spelling, words: tuple[str, ...], mention: Mention) -> Mention | None:
+    """The mention with the name's outer marks, as in "Yahoo!", if the words spell the name."""
+    start = mention[0] - name[0]
+    end = start + len(name[1])
+    is_spelt = start >= 0 and end >= mention[1] and words[start:end] == name[1]
+    return (start, end) if is_spelt else None
+
+
+def _names_in(passage: Passage, kb: "KnowledgeBase", namesakes: int) -> Iterator[Name]:
+    """A part of a number, such as the 5 of 5.7 or of 5th, is no name."""
+    words = written_words(passage)
+    values = {m: found for m, found in find_literals(passage) if words[m[1] - 1].isdigit()}
+    within = {
+        n for m in values for n in range(m[0] + 1, m[1]) if len(passage.text(*m).split()) == 1
+    }
+    for mention, key in phrases(passage, kb.continues):
+        if within.intersection(mention):
+            continue
+        is_negative = is_minus(passage, mention[0])
+        for wanted in (key, *singulars(key)):
+            for form in kb.named(wanted, namesakes):
+                if has_minus(form.text) == is_negative:
+                    span = passage.span(*spelt_out(spelling(form.text), words, mention) or mention)
+                    yield Name(span, form, "exact" if wanted == key else "plural")
+    for mention, literals in values.items():
+        key = name_key(passage.text(*mention))
+        forms = (form for literal in literals for form in valued(literal, kb) if form.key != key)
+        yield from (Name(passage.span(*mention), form, "value") for form in forms)
+
+
+def _runs(
+    folded: Sequence[str], starts: Iterable[int], continues: Callable[[str], bool]
+) -> Iterator[tuple[int, int, str]]:
+    """Ranges of words and their keys. One grows only while a longer name `continues` it."""
+    for start in starts:
+        key = ""
+        for last in range(start, len(folded)):
+            key = f"{key} {folded[last]}" if key else folded[last]
+            yield start, last + 1, key
+            if not continues(key):
+                break
+
+
+def _plain_minus(name: str) -> str:
+    return f"-{name[1:]}" if has_minus(name) else name
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _canonical(word: str) -> str:
+    return unicodedata.normalize("NFC", word) if is_content(word) else fold(word)

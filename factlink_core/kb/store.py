@@ -16,6 +16,7 @@ import tantivy
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
+from factlink_core.kb import names
 from factlink_core.kb.entries import Entry
 from factlink_core.text.passages import name_key
 
@@ -28,8 +29,6 @@ _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
 _MODULUS, _SCRAMBLE = 2**40, 0x9E3779B97F
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, _MODULUS)
-_WORDS_ACROSS = 4
-"""The most words before the full stop in a name that keeps a sentence whole."""
 
 
 class Form(NamedTuple):
@@ -148,18 +147,7 @@ class KnowledgeBase:
 
     def stands_across(self, text: str, place: int) -> bool:
         """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
-        before, after = text[max(0, place - 80) : place].split(), text[place : place + 80].split()
-        for count in range(1, min(len(before), _WORDS_ACROSS) + 1):
-            if not self.continues(name_key(" ".join(before[-count:]))):
-                continue
-            for more in range(1, len(after) + 1):
-                written = " ".join(before[-count:] + after[:more])
-                key = name_key(written.removesuffix("'s").removesuffix("\u2019s"))
-                if any(form.text.lower() in written.lower() for form in self.named(key, 64)):
-                    return key != name_key(" ".join(before[-count:]))
-                if not self.continues(key):
-                    break
-        return False
+        return names.stands_across(self, text, place)
 
     def similar(self, key: str, limit: int) -> list[tuple[float, Form]]:
         """The forms that BM25 ranks highest for these words, with their scores."""

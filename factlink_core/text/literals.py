@@ -20,18 +20,38 @@ _DATE = regex.compile(
 _NUMBER = regex.compile(
     r"(?<![\w.]|[0-9],)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]++)(?:\.([0-9]++))?(?![.,][0-9])"
 )
+_SIGNS = "-\u2212\u2013"
+_MINUS = regex.compile(rf"(?<=^|[\s(\[=:;,\"\u201c\p{{Sc}}])(?<![0-9]\s*)[{_SIGNS}][0-9]")
+"""A dash that joins two things, as in B-52 or 1914 -1918, is none."""
 _YEAR = regex.compile(r"(?<![0-9])[0-9]{4}(?![0-9])")
+
+
+def has_minus(name: str) -> bool:
+    return name[0] in _SIGNS and bool(_MINUS.match(name))
+
+
+def is_minus(passage: Passage, word: int) -> bool:
+    """Whether this word is the sign of a negative number."""
+    if not 0 <= word < len(passage.words) - 1 or passage.words[word] not in _SIGNS:
+        return False
+    first, end = passage.spans[max(0, word - 1)][0], passage.spans[word][1]
+    return bool(_MINUS.match(passage.document[first : end + 1], end - 1 - first))
 
 
 def find_literals(passage: Passage) -> Iterator[tuple[Mention, tuple[str, ...]]]:
     """ "May 5, 1913" is 1913-05-05, and "1,533" is 1533 or 1533.0."""
     offset, text = passage.spans[0][0], passage.text(0, len(passage.words))
-    found = [(match, _numbers(*match.groups())) for match in _NUMBER.finditer(text)]
-    if found and _YEAR.search(text):
-        found += [(match, (_iso(**match.groupdict()),)) for match in _DATE.finditer(text)]
-    for match, spellings in found:
-        if mention := passage.locate((match.start() + offset, match.end() + offset)):
-            yield mention, spellings
+    numbers = list(_NUMBER.finditer(text))
+    dates = list(_DATE.finditer(text)) if numbers and _YEAR.search(text) else []
+    for match in numbers + dates:
+        if not (mention := passage.locate((match.start() + offset, match.end() + offset))):
+            continue
+        if match.re is _DATE:
+            yield mention, (_iso(**match.groupdict()),)
+        elif is_minus(passage, mention[0] - 1):
+            yield (mention[0] - 1, mention[1]), tuple(f"-{n}" for n in _numbers(*match.groups()))
+        else:
+            yield mention, _numbers(*match.groups())
 
 
 def _iso(year: str, month: str, day: str) -> str:

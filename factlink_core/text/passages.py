@@ -6,7 +6,7 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -106,7 +106,11 @@ def split_passages(
     With `join`, the sentences of one paragraph count as one for as long as they fit a window.
     """
     sentences = split_sentences(text, in_a_name)
-    for sentence, (start, end) in enumerate(_joined(text, sentences) if join else sentences):
+    return passages_of(text, _joined(text, sentences) if join else sentences)
+
+
+def passages_of(text: str, sentences: Iterable[Span]) -> Iterator[Passage]:
+    for sentence, (start, end) in enumerate(sentences):
         matches = _WORD.finditer(text, start, end)
         window: list[regex.Match[str]] = []
         while fresh := list(itertools.islice(matches, WINDOW - len(window))):

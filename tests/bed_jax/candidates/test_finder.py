@@ -1,6 +1,9 @@
 import dataclasses
+import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bed_jax.candidates.finder import CandidateFinder
 from bed_jax.candidates.lexicon import Lexicon
@@ -8,9 +11,19 @@ from bed_jax.candidates.matching import FEATURES, Matcher
 from bed_jax.candidates.mentions import capitalised_mentions
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.kb.build import open_kb
+from factlink_core.kb.names import find_mentions
 from factlink_core.text.passages import split_passages
 
 NAMES = ["Yahoo!", "C++", "İstanbul", "Aleksandr Lyapunov", "saxophone", "biological database"]
+PIECES = ["Yahoo!", "C++", "ISTANBUL", "saxophones", "5 May 1913", "1,533", "\u22125", "5"]
+
+
+@pytest.fixture(scope="module")
+def varied_kb(tmp_path_factory):
+    names = [*NAMES, "1913-05-05", "1913", "1533.0", "-5", "5"]
+    path = tmp_path_factory.mktemp("varied") / "e.jsonl"
+    path.write_text("".join(json.dumps({"id": name, "name": name}) + "\n" for name in names))
+    return open_kb(path)
 
 
 @pytest.fixture
@@ -80,3 +93,28 @@ def test_dates_and_numbers_match_by_value(jsonl):
     kb = open_kb(jsonl("v.jsonl", [{"id": name, "name": name} for name in names]))
     found = find(kb, "on 5 May 1913 it was 1533 long and 120 inches wide")
     assert set(found) == {(names[0], "5 May 1913"), (names[1], "1533"), (names[2], "120")}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("it was -5 there", [("-5", "-5")]),
+        ("it was \u22125 there", [("-5", "\u22125")]),
+        ("it was 5 there", [("5", "5")]),
+        ("it was -7 or 8 there", []),
+        ("it was -5 C there", [("-5", "-5")]),
+    ],
+)
+def test_a_number_is_not_its_negative(jsonl, text, expected):
+    names = ["5", "-5", "7", "-8", "5 C"]
+    kb = open_kb(jsonl("v.jsonl", [{"id": name, "name": name} for name in names]))
+    assert find(kb, text) == expected
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=6))
+def test_each_mention_that_label_finds_is_a_candidate_at_the_same_words(varied_kb, pieces):
+    text = "So " + " and ".join(pieces)
+    mentions, candidates = find_mentions(text, varied_kb), find(varied_kb, text)
+    assert [text[slice(*span)] for span in mentions] == pieces
+    for span, entities in mentions.items():
+        assert {(entity, text[slice(*span)]) for entity in entities} <= set(candidates)

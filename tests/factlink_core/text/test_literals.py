@@ -24,3 +24,17 @@ def test_a_value_is_found_at_its_words(written, value):
 @pytest.mark.parametrize("text", ["A380", "version 1.2.3", "1,5", "Mayor"])
 def test_a_part_of_something_else_is_no_value(text):
     assert not list(find_literals(next(split_passages(text))))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-5 it was", {"-5": "-5"}),
+        ("it fell to \u22121,200.50 (-3)", {"\u22121,200.50": "-1200.5", "-3": "-3"}),
+        ("a B-52, in 1914-1918", {"52": "52", "1914": "1914", "1918": "1918"}),
+        ("in 1914 -1918, or 3 - 2", {"1914": "1914", "1918": "1918", "3": "3", "2": "2"}),
+    ],
+)
+def test_a_minus_belongs_to_its_number_and_a_dash_does_not(text, expected):
+    passage = next(split_passages(text))
+    assert {passage.text(*m): found[0] for m, found in find_literals(passage)} == expected
