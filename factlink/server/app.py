@@ -20,8 +20,9 @@ from factlink.exports.selection import Selection
 from factlink.extractor import Extractor
 from factlink.server import answers, schemas
 from factlink.server.batcher import Batcher
-from factlink.server.guard import Guard, Rules
-from factlink_core.corpus.documents import Document
+from factlink.server.guard import Guard, Rules, Uploads
+from factlink_core.corpus.documents import Document, Fact
+from factlink_core.corpus.known_facts import as_ids
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import iris
 from factlink_core.kb.store import DamagedKnowledgeBaseError
@@ -31,6 +32,8 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_NO_TELEMETRY = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+"""FastAPI would hand each request's query, and each exception's message, to OpenTelemetry."""
 _REFUSALS: dict[int | str, Any] = {
     status: {"model": schemas.Refusal, "description": description}
     for status, description in {
@@ -51,8 +54,15 @@ def make_app(extractor: Extractor, batcher: Batcher, min_score: float, rules: Ru
         await run_in_threadpool(batcher.stop)
 
     version = importlib.metadata.version("factlink")
-    app = FastAPIOffline(title="factlink", version=version, lifespan=lifespan, redoc_url=None)
-    app.add_middleware(Guard, rules=rules)
+    app = FastAPIOffline(
+        title="factlink",
+        version=version,
+        lifespan=lifespan,
+        redoc_url=None,
+        telemetry=_NO_TELEMETRY,
+    )
+    app.state.uploads = Uploads()
+    app.add_middleware(Guard, rules=rules, uploads=app.state.uploads)
     app.exception_handler(RequestValidationError)(_invalid)
     # The guard checks the token. This only describes it.
     described = [Depends(HTTPBearer(auto_error=False))] if rules.token else []
@@ -89,13 +99,16 @@ def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
         lowest = min_score if asked.min_score is None else asked.min_score
         new = extractor.new_entities if asked.new_entities is None else asked.new_entities
         try:
-            selection = _selection(asked, extractor)
+            known, warning = await run_in_threadpool(_known, asked, extractor)
+            selection = Selection(_relations(asked, extractor), asked.only, known)
             found = await _unless_gone(request, batcher.submit(documents, lowest, new_entities=new))
-            return await run_in_threadpool(answers.answer, map(selection, found), asked, kb)
+            answer = await run_in_threadpool(answers.answer, map(selection, found), asked, kb)
         except DamagedKnowledgeBaseError:
             raise
         except FactlinkError as error:
             raise HTTPException(422, str(error)) from error
+        answer.headers.update(warning)
+        return answer
 
     @router.get("/kb/search", response_model=schemas.Entities, response_model_exclude_none=True)
     def search(
@@ -120,14 +133,31 @@ async def _unless_gone(request: Request, job: Future[list[Document]]) -> list[Do
     return answer.result()
 
 
-def _selection(asked: schemas.Extraction, extractor: Extractor) -> Selection:
+def _relations(asked: schemas.Extraction, extractor: Extractor) -> list[str]:
     relations = list(extractor.relations)
     if asked.new_relations and (extractor.kb.relations.keys() - relations):
         raise FactlinkError("new_relations: start the server with --new_relations.")
     if asked.new_relations is False:
         relations = [id_ for id_ in relations if id_ in extractor.trained_relations]
-    known = {(fact.head, fact.relation, fact.tail) for fact in asked.known}
-    return Selection(relations, asked.only, known)
+    return relations
+
+
+def _known(asked: schemas.Extraction, extractor: Extractor) -> tuple[set[Fact], dict[str, str]]:
+    """The facts as ids, and a header that tells of those that nothing can match."""
+    kb, relations = extractor.kb, extractor.model.relations
+    given = ((f"known.{n}", (f.head, f.relation, f.tail)) for n, f in enumerate(asked.known))
+    facts = dict(as_ids(given, kb, relations, asked.base_iri))
+    strange = [
+        place
+        for place, fact in facts.items()
+        if fact[1] not in relations or not all(e.startswith("new:") or e in kb for e in fact[::2])
+    ]
+    warning = {
+        "Factlink-Warning": f"{place} names an entity or a relation that the server lacks. "
+        f"Such facts: {len(strange)}."
+        for place in strange[:1]
+    }
+    return set(facts.values()), warning
 
 
 def _page() -> APIRouter:

@@ -7,7 +7,7 @@ import ipaddress
 import logging
 import re
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import anyio
 from starlette.datastructures import Headers
@@ -34,9 +34,34 @@ class Rules:
     token: str = ""
 
 
+class Uploads:
+    """The waits for more of a body. One ends after a long silence, or when the server stops."""
+
+    def __init__(self) -> None:
+        self._waits, self._patience = set[anyio.CancelScope](), _SILENCE_SECONDS
+
+    @contextlib.contextmanager
+    def waiting(self) -> Iterator[None]:
+        with anyio.move_on_after(self._patience) as wait:
+            self._waits.add(wait)
+            try:
+                yield
+            finally:
+                self._waits.remove(wait)
+        if wait.cancelled_caught and self._patience:
+            raise HTTPException(408, "The body stopped coming. Send the request again.")
+        if wait.cancelled_caught:
+            raise HTTPException(503, "The server is stopping. Send the request again later.")
+
+    def stop(self) -> None:
+        self._patience = 0
+        for wait in self._waits:
+            wait.cancel()
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, rules: Rules) -> None:
-        self._app, self._rules, self._admitted = app, rules, 0
+    def __init__(self, app: ASGIApp, rules: Rules, uploads: Uploads) -> None:
+        self._app, self._rules, self._uploads, self._admitted = app, rules, uploads, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -87,13 +112,12 @@ class Guard:
 
         async def limited() -> Message:
             nonlocal size, is_whole
-            with anyio.move_on_after(None if is_whole else _SILENCE_SECONDS):
+            with contextlib.nullcontext() if is_whole else self._uploads.waiting():
                 message = await receive()
-                if (size := size + len(message.get("body", b""))) > self._rules.max_body:
-                    raise HTTPException(413, self._too_large)
-                is_whole = not message.get("more_body")
-                return message
-            raise HTTPException(408, "The body stopped coming. Send the request again.")
+            if (size := size + len(message.get("body", b""))) > self._rules.max_body:
+                raise HTTPException(413, self._too_large)
+            is_whole = not message.get("more_body")
+            return message
 
         return limited
 

@@ -42,7 +42,9 @@ class Extraction(_Strict):
         None, description="Default: the server's. True needs a server with --new_relations."
     )
     only: list[Text] = Field([], description="The ids of the relations to keep.", examples=[[]])
-    known: list[KnownFact] = Field([], description="Facts to leave out.", examples=[[]])
+    known: list[KnownFact] = Field(
+        [], description="Facts to leave out, by ids, IRIs or names.", examples=[[]]
+    )
     merge: bool = Field(False, description="Each distinct fact once, with all its evidence.")
     format: Format = Field("json", description="Any other gives that file; neo4j's two as a zip.")
     base_iri: Annotated[Text, AfterValidator(iris.as_base)] = iris.BASE

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from pyoxigraph import NamedNode
@@ -25,7 +25,14 @@ _COLUMNS = {
 def read_facts(
     path: Path, kb: KnowledgeBase, relations: Mapping[str, Entry], base: str
 ) -> Iterator[tuple[str, Fact]]:
-    """Each fact with its place. An id, an IRI or a name that is not known stays as an id."""
+    """Each fact of a file with its place."""
+    return as_ids(_read(path), kb, relations, base)
+
+
+def as_ids(
+    facts: Iterable[tuple[str, Fact]], kb: KnowledgeBase, relations: Mapping[str, Entry], base: str
+) -> Iterator[tuple[str, Fact]]:
+    """From ids, IRIs or names, each fact with its place. One that is not known stays as an id."""
     by_name = {name_key(n): r.id for r in relations.values() for n in r.aliases}
     by_name |= {name_key(relation.name): relation.id for relation in relations.values()}
 
@@ -52,7 +59,7 @@ def read_facts(
         known = (id_ for id_ in _spellings(text, base, relation=True) if id_ in relations)
         return next(known, None) or by_name.setdefault(name_key(text), iris.to_id(text, base))
 
-    for place, (head, label, tail) in _read(path):
+    for place, (head, label, tail) in facts:
         yield place, (entity(head, place), relation(label), entity(tail, place))
 
 

@@ -19,11 +19,12 @@ _SHORTEST_TOKEN = 16
 
 
 def run(args: argparse.Namespace) -> None:
-    uvicorn = import_extra("uvicorn", "serve", "factlink serve")
+    import_extra("uvicorn", "serve", "factlink serve")
     import_extra("fastapi_offline", "serve", "factlink serve")
     from factlink.server.app import make_app
     from factlink.server.batcher import Batcher
     from factlink.server.guard import Rules
+    from factlink.server.lifetime import Server
 
     token = os.environ.get("FACTLINK_TOKEN", "").strip()
     listener, is_loopback = listen(args.host, args.port, token)
@@ -37,9 +38,7 @@ def run(args: argparse.Namespace) -> None:
         app = make_app(extractor, batcher, min_score, rules)
         host, port = listener.getsockname()[:2]
         logger.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
-        # The access log would hold the text of each search.
-        config = uvicorn.Config(app, access_log=False, log_config=None, ws="none")
-        uvicorn.Server(config).run([listener])
+        Server(app).run([listener])
 
 
 def listen(host: str, port: int, token: str) -> tuple[socket.socket, bool]:

@@ -9,7 +9,6 @@ import threading
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 
 import factlink
 from factlink.cli.commands.serve import listen
@@ -17,6 +16,7 @@ from factlink.inputs.resources import SAMPLE
 from factlink.server.app import make_app
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Rules
+from factlink.server.lifetime import Server
 from factlink_core.kb.build import build_kb
 
 MARKUP = "Odile <img src=x onerror=alert(1)> Varenne"
@@ -41,7 +41,7 @@ def client(port):
             status=answer.status, headers=answer.headers, body=content, json=parsed
         )
 
-    ask.url = f"http://127.0.0.1:{port}"
+    ask.port, ask.url = port, f"http://127.0.0.1:{port}"
     return ask
 
 
@@ -71,13 +71,15 @@ def serve(extractor, monkeypatch):
                 extractor.threshold,
                 Rules(**{"max_body": 10**6, "max_queue": 9} | rules),
             )
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+            server = Server(app)
             listener = stack.enter_context(listen("127.0.0.1", 0, "")[0])
             thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
-            return client(listener.getsockname()[1])
+            ask = client(listener.getsockname()[1])
+            ask.server = server
+            return ask
 
         yield start
 
@@ -92,8 +94,11 @@ def process(served_kb):
             said += (line := server.stderr.readline())
             assert line, said
 
-        def stop():
-            server.send_signal(signal.SIGTERM)
+        def stop(*first):
+            for number in first:
+                server.send_signal(number)
+                assert "Stopping" in server.stderr.readline()
+            server.send_signal(signal.SIGINT if first else signal.SIGTERM)
             return server.communicate(timeout=30)[1], server.returncode
 
         ask = client(int(re.search(r"http://127\.0\.0\.1:(\d+)", said)[1]))

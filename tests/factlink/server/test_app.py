@@ -1,7 +1,10 @@
 import concurrent.futures
+import contextlib
+import http.client
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -21,6 +24,14 @@ TOKEN = "a long enough secret"
 
 def facts(answer):
     return [[(t["head"], t["tail"]) for t in d["triples"]] for d in answer.json["documents"]]
+
+
+@contextlib.contextmanager
+def upload(ask, body, length):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", ask.port, timeout=20)) as own:
+        headers = {"Content-Type": "application/json", "Content-Length": str(length)}
+        own.request("POST", "/extract", body, headers)
+        yield own
 
 
 def test_the_answer_is_that_of_the_library(serve, extractor):
@@ -47,6 +58,63 @@ def test_each_option(serve):
         assert b"Q7186" in ask("/extract", {"texts": texts, "format": name}).body
     archive = zipfile.ZipFile(io.BytesIO(ask("/extract", {"texts": texts, "format": "neo4j"}).body))
     assert b"Q7186,Q270,PLACE_OF_BIRTH" in archive.read("relationships.csv")
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        ("marie curie", "place of birth", "Warsaw"),
+        ("http://www.wikidata.org/entity/Q7186", "http://www.wikidata.org/prop/direct/P19", "Q270"),
+    ],
+)
+def test_known_facts_may_have_names_or_iris(serve, fact):
+    known = [dict(zip(("head", "relation", "tail"), fact, strict=True))]
+    answer = serve()("/extract", {"texts": [CURIE], "known": known})
+    assert facts(answer) == [[]] and "Factlink-Warning" not in answer.headers
+
+
+def test_known_facts_that_match_nothing_are_told(serve):
+    born = {"head": "Q7186", "relation": "P19", "tail": "Q270"}
+    known = [born | {"relation": "P20"}, born | {"tail": "Warszaw"}, born | {"relation": "bron"}]
+    answer = serve()("/extract", {"texts": [CURIE], "known": known})
+    warning = answer.headers["Factlink-Warning"]
+    assert warning.startswith("known.1 ") and warning.endswith("Such facts: 2.")
+    assert facts(answer) == [[("Q7186", "Q270")]]
+
+
+def test_a_stop_refuses_a_stalled_upload_and_answers_the_queue(serve):
+    gate, body = threading.Event(), json.dumps({"texts": [CURIE]}).encode()
+    ask = serve(gate.wait)
+    with upload(ask, body, len(body)) as whole, upload(ask, body[:5], len(body)) as stalled:
+        try:
+            ask("/health")
+            ask.server.should_exit = True
+            assert stalled.getresponse().status == 503
+        finally:
+            gate.set()
+        assert b"Q7186" in whole.getresponse().read()
+
+
+def test_a_silent_upload_is_given_up(serve, monkeypatch):
+    monkeypatch.setattr("factlink.server.guard._SILENCE_SECONDS", 0.05)
+    with upload(serve(), b"{", 9) as stalled:
+        assert stalled.getresponse().status == 408
+
+
+def test_no_request_reaches_the_processs_tracer(serve, monkeypatch):
+    trace, spans = pytest.importorskip("opentelemetry.trace"), []
+
+    class Recording(trace.NoOpTracer, trace.TracerProvider):
+        def get_tracer(self, *_, **__):
+            return self
+
+        def start_span(self, *arguments, **options):
+            spans.append(options)
+            return trace.INVALID_SPAN
+
+    monkeypatch.setattr(trace, "get_tracer_provider", Recording)
+    assert serve()("/kb/search?text=secret").status == 200
+    assert spans == []
 
 
 @pytest.mark.parametrize(
@@ -176,4 +244,12 @@ def test_the_command_passes_schemathesis_and_logs_nothing(process, tmp_path):
     environment = os.environ | {"no_proxy": "127.0.0.1"}
     subprocess.run([*words, *options], cwd=tmp_path, env=environment, check=True)
     log, status = process.stop()
-    assert (log, status) == ("", 0)
+    assert log.startswith("Stopping") and (log.count("\n"), status) == (1, 0)
+
+
+@pytest.mark.slow
+def test_a_second_ctrl_c_stops_the_command_with_no_traceback(process):
+    body = json.dumps({"texts": TEXTS * 100}).encode()
+    with upload(process, body, len(body)):
+        process("/health")
+        assert process.stop(signal.SIGINT) == ("", 0)
