@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -39,6 +40,46 @@ def test_spacys_entities_serve_as_the_mention_finder(nlp):
         ("PERSON", "new:odile_varenne"),
         ("GPE", "Q270"),
     ]
+
+
+def named(doc):
+    return [[doc.text[slice(*span)] for _, span in triple.ends] for triple in doc._.triples]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_triples_follow_their_text_when_docs_are_joined_cut_and_stored(nlp):
+    tokens = pytest.importorskip("spacy.tokens")
+    nlp.add_pipe("factlink")
+    docs = list(nlp.pipe([CURIE, "", "No fact.", f"😀 {CURIE}"]))
+    joined = tokens.Doc.from_docs(docs)
+    assert [triple.head_span for triple in joined._.triples] == [(0, 11), (43, 54)]
+    assert named(joined) == [["Marie Curie", "Warsaw"]] * 2
+    assert named(joined[-7:].as_doc(copy_user_data=True)) == [["Marie Curie", "Warsaw"]]
+    stored = tokens.DocBin(docs=[joined], store_user_data=True).to_bytes()
+    (loaded,) = tokens.DocBin().from_bytes(stored).get_docs(nlp.vocab)
+    line = json.dumps(joined.to_json(underscore=["factlink"]))
+    read = tokens.Doc(nlp.vocab).from_json(json.loads(line))
+    assert loaded._.triples == read._.triples == joined._.triples
+    assert len(nlp(joined)._.triples) == 2
+
+
+def test_a_doc_that_the_first_release_saved_keeps_its_triples(nlp):
+    nlp.add_pipe("factlink")
+    doc = nlp.make_doc(CURIE)
+    doc.user_data["factlink"] = nlp(CURIE)._.factlink
+    assert named(doc) == [["Marie Curie", "Warsaw"]]
+
+
+def test_the_error_handler_gets_the_failed_doc_alone(nlp):
+    nlp.add_pipe("factlink", name="facts", config={"use_ents": True})
+    failed, docs = [], [nlp.make_doc(text) for text in (CURIE, "No entities set.", CURIE)]
+    for doc in docs[::2]:
+        doc.set_ents([doc.char_span(0, 11, "PERSON")])
+    with pytest.raises(FactlinkError, match="after `ner`"):
+        list(nlp.pipe(docs))
+    nlp.set_error_handler(lambda name, _, docs, error: failed.append((name, docs, type(error))))
+    assert [named(doc) for doc in nlp.pipe(docs)] == [[["Marie Curie", "Warsaw"]]] * 2
+    assert failed == [("facts", [docs[1]], FactlinkError)]
 
 
 def test_a_fork_is_refused_and_a_copy_works(nlp, monkeypatch):
