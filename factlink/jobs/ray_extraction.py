@@ -12,7 +12,6 @@ import jax
 import factlink
 from factlink.cli.progress import ProgressBar
 from factlink.inputs.resources import find_checkpoint
-from factlink.jobs.ray_cluster import connected
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
@@ -40,6 +39,7 @@ class Worker:
 
 
 def extract_on_ray(
+    ray: Any,
     options: dict[str, Any],
     min_score: float | None,
     bar: ProgressBar,
@@ -47,19 +47,18 @@ def extract_on_ray(
 ) -> Iterator[Document]:
     """All the input goes to Ray's object store first, which spills to disk."""
     blocks, sizes, fault = [], 0, None
-    with connected() as ray:
-        try:
-            for block in chunked(documents, _BLOCK, lambda document: len(document.text) + 100):
-                blocks.append(ray.put(_table([block])))
-                sizes += len(block)
-        except FactlinkError as error:
-            fault = error
-        bar.count_documents(sizes)
-        for block in _results(ray, blocks, (_absolute(options), min_score)) if blocks else ():
-            if isinstance(block, FactlinkError):
-                raise block
-            bar.update(len(block))
-            yield from block
+    try:
+        for block in chunked(documents, _BLOCK, lambda document: len(document.text) + 100):
+            blocks.append(ray.put(_table([block])))
+            sizes += len(block)
+    except FactlinkError as error:
+        fault = error
+    bar.count_documents(sizes)
+    for block in _results(ray, blocks, (_absolute(options), min_score)) if blocks else ():
+        if isinstance(block, FactlinkError):
+            raise block
+        bar.update(len(block))
+        yield from block
     if fault:
         raise fault
 

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import factlink
 from factlink.cli import progress
@@ -16,7 +17,7 @@ from factlink.exports.selection import Selection
 from factlink.extractor import Extractor
 from factlink.inputs import documents as inputs
 from factlink.inputs import resources
-from factlink.jobs import resuming
+from factlink.jobs import ray_cluster, resuming
 from factlink.jobs.parts import Extract, in_parts
 from factlink.jobs.ray_extraction import extract_on_ray
 from factlink_core.corpus.documents import Fact
@@ -46,16 +47,18 @@ def run(args: argparse.Namespace) -> None:
         else:
             sources = [*paths, *(Path(given) for given in (args.kb, args.known) if given)]
             stream = stack.enter_context(writers.open_output(args.output, sources))
+        # Ray forks to start its processes, which is safe only before JAX has threads.
+        ray = stack.enter_context(ray_cluster.connected()) if args.ray else None
         with profiling.stage("loading"):
             extractor = factlink.load(**model_options(args))
         only = (id_ for listed in args.only for id_ in listed.split(","))
         known = _known(args, extractor) if args.known else set()
         selection, kb = Selection(extractor.relations, only, known), extractor.kb
 
-        is_shown = bool(args.output) or not sys.stdout.isatty()
+        is_shown = bool(args.output) or not stream.isatty()
         bar = stack.enter_context(progress.progress_bar(paths, shown=is_shown))
         documents = inputs.read_documents(paths, args.text, bar)
-        extract = _extraction(args, extractor, bar)
+        extract = _extraction(args, extractor, bar, ray)
         if journal:
             extract = functools.partial(resuming.resumed, extract, journal=journal, job=_job(args))
         results = in_parts(extract, profiling.timed("reading", documents), kb.stands_across)
@@ -76,10 +79,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _extraction(
-    args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar
+    args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar, ray: Any
 ) -> Extract:
-    if args.ray:
-        return functools.partial(extract_on_ray, model_options(args), args.min_score, bar)
+    if ray:
+        return functools.partial(extract_on_ray, ray, model_options(args), args.min_score, bar)
     workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
     return functools.partial(
         extractor.extract_uncut, min_score=args.min_score, workers=workers, on_read=bar.tick

@@ -43,7 +43,9 @@ def at_work(psutil):
 
 def test_a_local_cluster_gives_the_plain_commands_output(job, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    assert_same(subprocess.check_output(job[0]).splitlines(), job[1])
+    done = subprocess.run(job[0], capture_output=True, check=True)
+    assert_same(done.stdout.splitlines(), job[1])
+    assert b"fork" not in done.stderr
 
 
 def test_a_job_on_a_joined_cluster_outlives_a_killed_worker(job, monkeypatch):
