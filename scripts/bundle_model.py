@@ -117,7 +117,7 @@ def main(data: Path, workdir: Path = Path("runs/bundled")) -> None:
     config = dataclasses.replace(
         trained.config, teacher=teacher.name, vectors=vectors.name, candidate_odds=CANDIDATE_ODDS
     )
-    with files.replacing_folder(MODEL) as folder:
+    with files.replacing_folder(MODEL, overwrite=True) as folder:
         save_checkpoint(folder, dataclasses.replace(trained, config=config).to_checkpoint())
 
 

@@ -169,6 +169,7 @@ def mirror(tmp_path, monkeypatch):
     class Handler(http.server.SimpleHTTPRequestHandler):
         def copyfile(self, source, target):
             served.requests += 1
+            served.agent = self.headers["User-Agent"]
             content = source.read()
             target.write(content[: len(content) // 2] if served.break_off else content)
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from factlink_core.corpus.documents import Document, Triple, write_corpus
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
-from factlink_core.io.download import cache_folder, fetch_archive
+from factlink_core.io.cache import cached_folder
+from factlink_core.io.download import fetch_archive
 
 logger = logging.getLogger(__name__)
 
@@ -19,9 +20,13 @@ _TESTS = {"wiki-nre": (_WIKI, "test"), "geo-nre": ("geo_nre.zip", "trip")}
 
 def fetch_corpus(name: str) -> Path:
     """The corpus as a data folder. GEO is a test set only, so it has WIKI's train and dev."""
-    folder = cache_folder() / "corpora" / name
-    if folder.is_dir():
-        return folder
+    return cached_folder(Path("corpora", name), lambda folder: _write_corpus(name, folder))
+
+
+CORPORA = {name: functools.partial(fetch_corpus, name) for name in _TESTS}
+
+
+def _write_corpus(name: str, folder: Path) -> None:
     parts = {"train": (_WIKI, "train"), "dev": (_WIKI, "val"), "test": _TESTS[name]}
     splits = {
         part: list(_read_split(_fetch(archive, f"{stem}_dataset.jsonl")))
@@ -29,17 +34,10 @@ def fetch_corpus(name: str) -> Path:
     }
     triples = [t for documents in splits.values() for d in documents for t in d.triples]
     entities = {entity for triple in triples for entity in (triple.head, triple.tail)}
-    with files.replacing_folder(folder) as scratch:
-        for part, documents in splits.items():
-            write_corpus(scratch / f"{part}.jsonl", documents)
-        files.write_records(scratch / "entities.jsonl", _named("ent", entities))
-        files.write_records(
-            scratch / "relations.jsonl", _named("rel", {t.relation for t in triples})
-        )
-    return folder
-
-
-CORPORA = {name: functools.partial(fetch_corpus, name) for name in _TESTS}
+    for part, documents in splits.items():
+        write_corpus(folder / f"{part}.jsonl", documents)
+    files.write_records(folder / "entities.jsonl", _named("ent", entities))
+    files.write_records(folder / "relations.jsonl", _named("rel", {t.relation for t in triples}))
 
 
 def _fetch(archive: str, name: str) -> Path:

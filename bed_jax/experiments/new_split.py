@@ -25,8 +25,7 @@ def choose_novel(
 
 def write_new_split(data: Path, output: Path, count: int, seed: int) -> dict[str, int]:
     """Writes a data folder with `test_new`, whose novel entities are in no train or dev triple."""
-    if not files.is_vacant(output):
-        raise FactlinkError(f"{output}: other files are already there. Choose a new folder.")
+    files.require_vacant(output)
     splits = {part: read_corpus(require_part(data, part)) for part in ("train", "dev", "test")}
     novel = choose_novel(splits["train"] + splits["dev"], splits["test"], count, seed)
     if len(novel) < count:

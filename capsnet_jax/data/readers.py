@@ -22,7 +22,7 @@ from capsnet_jax.data.semeval import LABEL
 from factlink_core.corpus.data_folder import find_part
 from factlink_core.corpus.documents import Span, parse_documents
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import files, formats
 from factlink_core.kb.entries import read_entries
 
 logger = logging.getLogger(__name__)
@@ -33,12 +33,11 @@ _SENTENCE = re.compile(r'\d+\s+"(.*)"')
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    """Tells the format by the first line."""
-    first, lines = files.sniff(path)
+    format_, lines = formats.open_as(path, "jsonl", "semeval", "lin")
     name = files.label(path)
-    if first.startswith("{"):
+    if format_ == "jsonl":
         ahead, records = itertools.tee(files.parse_records(lines, name))
-        if "triples" in next(ahead)[1]:
+        if "triples" in next(ahead, ("", {}))[1]:
             pairs = list(_corpus(list(records), path))
         else:
             pairs = merge(
@@ -47,7 +46,7 @@ def read_pairs(path: Path) -> list[Pair]:
             )
     else:
         numbered = files.numbered(lines, name)
-        pairs = list(_semeval(numbered)) if _SENTENCE.match(first) else merge(_lin(numbered))
+        pairs = list(_semeval(numbered)) if format_ == "semeval" else merge(_lin(numbered))
     if not pairs:
         raise FactlinkError(f"{name}: there is no pair of entities in it. Add some.")
     return pairs

@@ -1,6 +1,7 @@
 """The flags of every command. Nothing heavy is imported here, so `--help` is quick."""
 
 import argparse
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -88,7 +89,7 @@ def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
     add = parser.add_argument
     add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_TEXT_FILES)
     add("--text", action="append", default=[], help=text)
-    add("--output", type=Path, metavar="PATH", help="default: standard output")
+    add("--output", metavar="PATH", help="default: standard output")
 
 
 def _settings_flag(parser: argparse.ArgumentParser) -> None:
@@ -111,7 +112,8 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     _model_flags(parser)
     add = parser.add_argument
     help_ = "default: by the name of --output; else a table on a terminal; else JSON Lines"
-    add("--format", choices=("table", "jsonl", "csv", "nt", "ttl", "neo4j", "html"), help=help_)
+    formats = "table", "jsonl", "csv", "tsv", "nt", "ttl", "neo4j", "html"
+    add("--format", choices=formats, help=help_)
     add("--only", action="append", default=[], metavar="P19,P20", help="keep these relations")
     add("--known", type=Path, metavar="FILE", help=f"facts to leave out: {_FACT_FILES}")
     add("--merge", action="store_true", help="give each distinct fact once, with all its evidence")
@@ -285,6 +287,12 @@ def parse_command(words: list[str]) -> argparse.Namespace:
         summary = add_flags.__doc__
         add_flags(commands.add_parser(name, help=summary, description=summary))
     if words and words[0] in ("extract", "classify", "label"):  # Files may stand between the flags.
-        known = argparse.Namespace(command=words[0])
-        return commands.choices[words[0]].parse_intermixed_args(words[1:], known)
+        own = commands.choices[words[0]]
+        args = own.parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
+        if isinstance(args.output, str):  # A `Path` forgets that it ended in a slash.
+            is_folder = args.output.removesuffix(".").endswith(("/", os.sep))
+            if is_folder and getattr(args, "format", None) != "neo4j":
+                own.error(f"--output={args.output} names a folder. Add a file's name")
+            args.output = Path(args.output)
+        return args
     return parser.parse_args(words)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from factlink.cli.arguments import parse_command
+from factlink.cli.overlap import kept_apart
 from factlink_core.errors import FactlinkError
 from factlink_core.io.cache import keep_compiled_code
 from factlink_core.nn.allocator import keep_freed_memory
@@ -37,23 +38,38 @@ def run(args: argparse.Namespace) -> int:
     """Runs a command as the whole process, and returns the exit status."""
     set_up_process(training=args.command in ("train", "experiments"))
     try:
-        with _profiling(getattr(args, "profile", None)):
+        with kept_apart(args), _profiling(getattr(args, "profile", None)):
             importlib.import_module(f"factlink.cli.commands.{args.command}").run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        _drop_output()
         return 141
     except FactlinkError as error:
         print(error, file=sys.stderr)
         return 1
     except OSError as error:
-        place = error.filename or "factlink"
+        unnamed = "factlink" if _can_flush() else "standard output"
+        place = error.filename or unnamed
         print(f"{place}: {error.strerror or error}. Check the path and the disk.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _can_flush() -> bool:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_output()
+        return False
+    return True
+
+
+def _drop_output() -> None:
+    """Python would try to write the rest again as it exits, and report that too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def _profiling(folder: Path | None) -> contextlib.AbstractContextManager[None]:
@@ -80,6 +96,6 @@ def set_up_process(*, training: bool) -> None:
     # Candidates are millions of small tuples with no cycle, which the collector would rescan.
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # CSV brings its own line ends.
     # As an exception, a plain `kill` removes half-written files on its way out.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

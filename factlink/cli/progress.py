@@ -26,7 +26,7 @@ class ProgressBar(tqdm):
 
 def progress_bar(paths: Sequence[Path], *, shown: bool = True) -> ProgressBar:
     """It has a total only if the files' sizes are those of their text."""
-    is_plain = all(path.is_file() and files.suffix(path) == path.suffix.lower() for path in paths)
+    is_plain = all(path.is_file() and not files.is_compressed(path) for path in paths)
     total = sum(path.stat().st_size for path in paths) if is_plain else None
     return ProgressBar(
         total=total,

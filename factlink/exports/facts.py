@@ -1,15 +1,14 @@
 """Facts apart from their documents, each with its evidence."""
 
-import contextlib
 import dataclasses
 import itertools
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from factlink_core.corpus.documents import Document, Span
 from factlink_core.errors import FactlinkError
+from factlink_core.io import scratch
 from factlink_core.text.sentences import around, split_sentences
 
 _CONTEXT = 300
@@ -80,7 +79,7 @@ def statements(documents: Iterable[Document]) -> Iterator[Statement]:
 
 def merged(single: Iterable[Statement]) -> Iterator[Statement]:
     """Each distinct fact once, by its ids, with all its evidence. They are sorted on disk."""
-    with contextlib.closing(sqlite3.connect("")) as database:
+    with scratch.temporary_database("Merging the facts") as database:
         database.execute("CREATE TABLE said (head TEXT, relation TEXT, tail TEXT, rest TEXT)")
         rows = ((s.head, s.relation, s.tail, json.dumps(dataclasses.astuple(s))) for s in single)
         database.executemany("INSERT INTO said VALUES (?,?,?,?)", rows)

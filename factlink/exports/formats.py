@@ -11,15 +11,23 @@ from factlink.exports.spreadsheet import write_csv
 from factlink.exports.table import write_table
 from factlink.exports.writers import write_jsonl
 from factlink_core.corpus.documents import Document
-from factlink_core.io import files
+from factlink_core.errors import FactlinkError
+from factlink_core.io.formats import by_name
 from factlink_core.kb.store import KnowledgeBase
 
-_BY_SUFFIX = {".csv": "csv", ".nt": "nt", ".ttl": "ttl", ".html": "html", ".htm": "html"}
+NAMED = "jsonl", "csv", "tsv", "nt", "ttl", "html"
+"""The formats that a file's name can ask for."""
 
 
-def default_format(output: Path | None, stream: TextIO) -> str:
-    named = _BY_SUFFIX.get(files.suffix(output)) if output else None
-    return named or ("table" if stream.isatty() else "jsonl")
+def named_format(output: Path | None, *written: str, remedy: str = "") -> str | None:
+    """The format that the name stands for, if any. One that is not `written` is refused."""
+    named = by_name(output) if output else None
+    if named in (None, "text", *written):
+        return None if named == "text" else named
+    suffixes = ", ".join(f".{format_}" for format_ in written)
+    raise FactlinkError(
+        f"{output}: this command writes no such file. End the name in {suffixes}{remedy}."
+    )
 
 
 def as_statements(documents: Iterable[Document], *, merge: bool) -> Iterable[Statement]:
@@ -42,8 +50,8 @@ def write(
             write_jsonl(facts if merge else documents, stream)
         case "table":
             write_table(facts, stream)
-        case "csv":
-            write_csv(facts, stream, merged=merge)
+        case "csv" | "tsv":
+            write_csv(facts, stream, "," if format_ == "csv" else "\t", merged=merge)
         case "html" if merge:
             page.write_statements(facts, stream, kb)
         case "html":

@@ -1,4 +1,4 @@
-"""CSV: a row for each statement."""
+"""CSV and TSV: a row for each statement."""
 
 import csv
 from collections.abc import Iterable
@@ -13,9 +13,11 @@ _FACT = "head", "head_name", "relation", "relation_name", "tail", "tail_name", "
 COLUMNS = "document", *_FACT, "head_start", "head_end", "tail_start", "tail_end", "sentence"
 
 
-def write_csv(statements: Iterable[Statement], stream: TextIO, *, merged: bool) -> None:
+def write_csv(
+    statements: Iterable[Statement], stream: TextIO, separator: str, *, merged: bool
+) -> None:
     """All text is quoted, so that a spreadsheet set to another separator does not split it."""
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(stream, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["count", *_FACT, "evidence"] if merged else COLUMNS)
     for row in map(_merged_row if merged else row_of, statements):
         writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])

@@ -1,6 +1,5 @@
 """Aligned columns for a terminal."""
 
-import itertools
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -25,7 +24,12 @@ def write_table(statements: Iterable[Statement], stream: TextIO) -> None:
         for s in statements
         for number, evidence in enumerate(s.evidence)
     )
-    header = [("document", "head", "relation", "tail", "score", "spans")]
-    while block := header + list(itertools.islice(rows, _ROWS)):
+    block = [("document", "head", "relation", "tail", "score", "spans")]
+    try:
+        for row in rows:
+            block.append(row)
+            if len(block) > _ROWS:
+                full, block = block, []
+                stream.write(format_table(full))
+    finally:  # The rows before a fault in the input are results too.
         stream.write(format_table(block))
-        header = []

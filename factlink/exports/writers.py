@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import os
-import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,19 +16,14 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextlib.contextmanager
-def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[TextIO]:
+def open_output(path: Path | None) -> Iterator[TextIO]:
     """Standard output, or a file that is replaced only once the new one is complete."""
-    standard = _identity(1)
-    target = standard if path is None or path == files.STDIN else _identity(path)
-    for source in inputs:
-        if target and target == _identity(0 if source == files.STDIN else source):
-            raise FactlinkError(
-                f"{files.label(source)}: it is both an input and the output. Write somewhere else."
-            )
     if path and path.is_dir():
         raise FactlinkError(f"{path}: this is a folder. Give a file's name as --output.")
-    if path is None or path == files.STDIN or (target and target == standard):
-        yield sys.stdout
+    if path is None or _is_standard(path):
+        with files.naming(Path("standard output")):
+            yield sys.stdout
+            sys.stdout.flush()
     else:
         with files.replacing_file(path) as stream:
             yield stream
@@ -38,18 +31,11 @@ def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[TextIO]:
 
 def is_replaced(path: Path) -> bool:
     """Whether the output is a file or a folder, and not a pipe, a device or standard output."""
-    if path == files.STDIN or (path.exists() and not path.is_file() and not path.is_dir()):
-        return False
-    return not path.is_file() or _identity(path) != _identity(1)
+    return not _is_standard(path) and (not path.exists() or files.identity(path) is not None)
 
 
-def _identity(file: Path | int) -> tuple[int, int] | None:
-    """What all names and descriptors of one regular file share."""
-    try:
-        status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+def _is_standard(path: Path) -> bool:
+    return path == files.STDIN or (path.is_file() and files.identity(path) == files.identity(1))
 
 
 def write_jsonl(items: Iterable[Any], stream: TextIO) -> None:

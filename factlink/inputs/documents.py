@@ -1,26 +1,18 @@
 """The documents and sentences that the command line is given."""
 
-import logging
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from factlink.cli.progress import ProgressBar
-from factlink.inputs.markup import visible_text, without_markdown
+from factlink.inputs import folders
+from factlink.inputs.markdown import without_markdown
+from factlink.inputs.web_page import visible_text
 from factlink_core.corpus.documents import Document, parse_documents
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files, tables
+from factlink_core.io import files, formats, tables
 
-logger = logging.getLogger(__name__)
-
-_KINDS = {
-    ".txt": "plain",
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".html", ".htm"), "html"),
-    **dict.fromkeys(files.JSON_SUFFIXES, "records"),
-    **dict.fromkeys(tables.SUFFIXES, "table"),
-}
 _COLUMNS = {"text": ("text", "sentence", "content", "body"), "id": ("id", "document id")}
 
 _Records = Iterator[tuple[str, dict[str, Any]]]
@@ -37,7 +29,7 @@ def list_files(paths: Sequence[Path], texts: Sequence[str]) -> list[Path]:
         if path == files.STDIN or (path.exists() and not path.is_dir()):
             found.append(path)
         elif path.is_dir():
-            found += _readable(path)
+            found += folders.text_files(path)
         else:
             raise FactlinkError(f"{path}: there is no such file. Check the path, or use --text.")
     return found
@@ -56,7 +48,7 @@ def read_documents(
     for number, text in enumerate(texts, 1):
         yield Document(str(number), files.require_unicode(text, "--text"))
     for path in paths:
-        kind, lines = _open(path)
+        kind, lines = formats.open_as(path, *folders.FORMATS)
         name = str(path).encode(errors="backslashreplace").decode()
         if records := _records(kind, counted(lines), path):
             prefix = f"{name}:" if len(paths) + len(texts) > 1 else ""
@@ -72,7 +64,7 @@ def read_sentences(paths: Sequence[Path], texts: Sequence[str]) -> _Records:
     """Each `--text` and each line that is not blank, as a JSON object with its place."""
     yield from (("--text", {"text": text}) for text in texts)
     for path in paths:
-        kind, lines = _open(path)
+        kind, lines = formats.open_as(path, *folders.FORMATS)
         yield from _records(kind, lines, path) or (
             (f"{files.label(path)}:{number}", {"text": line.rstrip("\r\n")})
             for number, line in enumerate(lines, 1)
@@ -80,20 +72,10 @@ def read_sentences(paths: Sequence[Path], texts: Sequence[str]) -> _Records:
         )
 
 
-def _open(path: Path) -> tuple[str, Iterator[str]]:
-    """The kind of file, and its lines. The name decides or, failing that, the first line."""
-    first, lines = files.sniff(path)
-    if kind := _KINDS.get(files.suffix(path)):
-        return kind, lines
-    if first.lower().startswith(("<!doctype html", "<html")):
-        return "html", lines
-    return "records" if first.replace(" ", "").startswith('{"') else "plain", lines
-
-
 def _records(kind: str, lines: Iterator[str], path: Path) -> _Records | None:
-    if kind == "table":
+    if kind in formats.TABLES:
         return tables.read_table(lines, files.label(path), _COLUMNS, ["text"])
-    return files.parse_records(lines, files.label(path)) if kind == "records" else None
+    return files.parse_records(lines, files.label(path)) if kind == "jsonl" else None
 
 
 def _whole(lines: Iterator[str], path: Path) -> str:
@@ -106,29 +88,3 @@ def _whole(lines: Iterator[str], path: Path) -> str:
                 "Split it into several files."
             )
     return "".join(parts)
-
-
-def _readable(folder: Path) -> list[Path]:
-    """The text files under a folder, by name. The others are reported."""
-    kinds = ", ".join(_KINDS)
-    found: list[Path] = []
-    skipped: list[Path] = []
-    for path in _walk(folder, set()):
-        (found if files.suffix(path) in _KINDS else skipped).append(path)
-    if skipped:
-        logger.warning("Skipping %d files that are not %s: %s ...", len(skipped), kinds, skipped[0])
-    if not found:
-        raise FactlinkError(f"{folder}: holds no file that ends in {kinds}. Check the path.")
-    return found
-
-
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Follows links, but into no folder twice. Hidden files are not the user's text."""
-    visited.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in visited:
-            yield from _walk(path, visited)

@@ -30,7 +30,12 @@ _OWN = re.compile(r"(checkpoint\.json|entries\.sqlite|(entities|relations)\.json
 @contextlib.contextmanager
 def journal_for(output: Path) -> Iterator[Path]:
     """Holds the output for one job. The journal is removed once the block ends well."""
-    output = output.resolve()
+    with files.naming(output), _journal(output.resolve()) as journal:
+        yield journal
+
+
+@contextlib.contextmanager
+def _journal(output: Path) -> Iterator[Path]:
     folder = output.with_name(f".{output.name}.job")
     folder.parent.mkdir(parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -44,7 +49,6 @@ def journal_for(output: Path) -> Iterator[Path]:
     is_needed = journal.exists()
     try:
         with lock:
-            files.remove_partial(output.parent, output.name)
             try:
                 yield journal
             except BaseException:

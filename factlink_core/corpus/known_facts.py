@@ -9,7 +9,7 @@ from pyoxigraph import NamedNode
 
 from factlink_core.corpus.documents import Fact
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files, tables
+from factlink_core.io import files, formats, tables
 from factlink_core.kb import iris, rdf
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
@@ -74,15 +74,15 @@ def _spellings(text: str, base: str, *, relation: bool) -> tuple[str, ...]:
 
 
 def _read(path: Path) -> Iterator[tuple[str, Fact]]:
-    first, lines = files.sniff(path)
-    name, suffix = files.label(path), files.suffix(path)
-    if suffix in files.JSON_SUFFIXES or first.startswith("{") or not first:
+    format_, lines = formats.open_as(path, "jsonl", *formats.RDF, *formats.TABLES)
+    name = files.label(path)
+    if format_ == "jsonl":
         for place, record in files.parse_records(lines, name):
             listed = record.get("triples")  # A line of a corpus has several.
             for item in listed if isinstance(listed, list) else [record]:
                 yield place, _fact(files.fields(item, place, "a triple"), place)
-    elif suffix not in tables.SUFFIXES and rdf.is_rdf(suffix, first):
-        for statement in rdf.read_statements(lines, name, suffix, first):
+    elif format_ in formats.RDF:
+        for statement in rdf.read_statements(lines, name, format_):
             head, label, tail = statement.subject, statement.predicate, statement.object
             if isinstance(head, NamedNode) and isinstance(tail, NamedNode):
                 yield name, (head.value, label.value, tail.value)

@@ -1,29 +1,31 @@
 """Reading text and JSON Lines with errors that name the line, and writing whole files or none."""
 
-import bz2
 import contextlib
-import glob
-import gzip
+import errno
 import io
-import itertools
 import json
+import os
 import re
 import shutil
+import stat
 import sys
-import uuid
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from xopen import xopen
+
 from factlink_core.errors import FactlinkError
+from factlink_core.io import scratch
 
 STDIN = Path("-")
-JSON_SUFFIXES = ".jsonl", ".ndjson", ".json"
 MAX_CHARACTERS = 200_000_000
 """The most that one line or one plain-text document may hold."""
 
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+_COMPRESSED = ".gz", ".bz2", ".xz", ".zst"
+_CLUTTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
+"""What a file manager puts in each folder that it shows."""
+_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -32,9 +34,23 @@ def label(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSED
+
+
 def suffix(path: Path) -> str:
-    """The extension in lower case, looking through `.gz` and `.bz2`."""
-    return Path(path.name.lower().removesuffix(".gz").removesuffix(".bz2")).suffix
+    """The extension in lower case, looking through that of a compression."""
+    return Path(path.stem if is_compressed(path) else path).suffix.lower()
+
+
+def identity(file: Path | int) -> tuple[int, int] | None:
+    """What all names and descriptors of one regular file or folder share."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    except OSError:
+        return None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if is_stored else None
 
 
 def require_unicode(text: str, place: str) -> str:
@@ -49,11 +65,12 @@ def read_lines(path: Path) -> Iterator[str]:
     name, number = label(path), 0
     try:
         with contextlib.ExitStack() as stack:
-            raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
-            if raw.peek(2).startswith(b"\x1f\x8b"):
-                raw = stack.enter_context(gzip.open(raw))
-            elif re.match(rb"BZh\d(1AY&SY|\x17rE8P)", raw.peek(10)):
-                raw = stack.enter_context(bz2.open(raw))
+            raw: Any = sys.stdin.buffer
+            if path != STDIN:
+                raw = stack.enter_context(path.open("rb"))
+                raw.raw.name = ""  # So that xopen goes by the content: browsers unpack a `.gz`.
+            if not re.match(rb"BZh(?!\d)", raw.peek(4)):  # xopen would take this text for bzip2.
+                raw = xopen(raw, "rb", threads=0)
             encoding = json.detect_encoding(raw.peek(4)[:4])
             stream = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="")
             stack.callback(stream.detach)
@@ -65,9 +82,12 @@ def read_lines(path: Path) -> Iterator[str]:
                         "Split it."
                     )
                 yield require_unicode(line, f"{name}:{number}")
-    except (EOFError, OSError, zlib.error, UnicodeError) as error:
-        if isinstance(error, OSError) and error.strerror:  # The decompressors' errors have none.
-            raise FactlinkError(f"{name}: {error.strerror}. Check the path.") from error
+    except FactlinkError:
+        raise
+    except Exception as error:  # Each decompressor has a class of its own, and no `strerror`.
+        if cause := getattr(error, "strerror", None):
+            what = "who may read it" if isinstance(error, PermissionError) else "the path"
+            raise FactlinkError(f"{name}: {cause}. Check {what}.") from error
         raise FactlinkError(
             f"{name}:{number + 1}: the file is damaged or cut off ({error}). Get a whole copy."
         ) from error
@@ -96,12 +116,6 @@ def parse_object(line: str, place: str) -> dict[str, Any]:
 def parse_records(lines: Iterable[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each JSON object with its `file:line`."""
     return ((place, parse_object(line, place)) for place, line in numbered(lines, name))
-
-
-def sniff(path: Path) -> tuple[str, Iterator[str]]:
-    """The first line that is not blank, and all the lines."""
-    ahead, lines = itertools.tee(read_lines(path))
-    return next((line.strip() for line in ahead if line.strip()), ""), lines
 
 
 def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -149,65 +163,109 @@ def write_records(path: Path, records: Iterable[object]) -> None:
         stream.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-def _scratch_name(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Makes the error of a write name `path`, where it would name nothing or a hidden helper."""
+    try:
+        yield
+    except OSError as error:
+        hidden = f".{Path(os.path.realpath(path)).name}."
+        is_hidden = any(part.startswith(hidden) for part in Path(str(error.filename)).parts)
+        if is_hidden or (error.filename is None and error.errno in _FULL):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
 
 
 @contextlib.contextmanager
 def replacing_path(path: Path) -> Iterator[Path]:
     """An empty file that takes the name `path` only once it is complete."""
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        yield path
-        return
-    path = path.resolve()
-    scratch = _scratch_name(path)
-    try:
-        scratch.touch()
-        if path.exists():
-            shutil.copymode(path, scratch)
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with naming(path):
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            yield path
+            return
+        with scratch.beside(real := path.resolve()) as folder:
+            (new := folder / "new").touch()
+            if real.exists():
+                shutil.copymode(real, new)
+            yield new
+            new.replace(real)
 
 
 @contextlib.contextmanager
 def replacing_file(path: Path) -> Iterator[TextIO]:
     """The same as a stream of UTF-8 text, which is compressed if the name says so."""
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    with replacing_path(path) as own, opener(own, "wt", encoding="utf-8", newline="") as stream:
+    format_ = path.suffix.lower()[1:] if is_compressed(path) else None
+    with (
+        replacing_path(path) as own,
+        xopen(own, "wt", compresslevel=6, threads=0, newline="", format=format_) as stream,
+    ):
         yield stream
 
 
 @contextlib.contextmanager
-def replacing_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that takes the name `path`, and its place, only once it is complete."""
-    if path.resolve() == Path.cwd():
+def replacing_folder(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """An empty folder that takes the name `path` only once it is complete.
+
+    With `overwrite`, it replaces what is there now. Nothing that arrives later is removed.
+    """
+    real = path.resolve()
+    if real == Path.cwd():
         raise FactlinkError(f"{path}: this is the current folder. Name a new folder inside it.")
-    path = path.resolve()
-    scratch, old = _scratch_name(path), _scratch_name(path)
-    scratch.mkdir()
-    try:
-        yield scratch
-        if path.exists():
-            shutil.copymode(path, scratch)
-            path.rename(old)
-        scratch.rename(path)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    if not overwrite:
+        require_vacant(path)
+    replaced = _state(real) if overwrite else set()
+    with naming(path), scratch.beside(real) as folder:
+        (new := folder / "new").mkdir()
+        yield new
+        if not _swap(new, real, folder / "old", replaced):
+            kept = new.rename(real.with_name(folder.stem.removeprefix(".")))
+            raise FactlinkError(
+                f"{path}: other files arrived there during this run, and are left as they are. "
+                f"This run's result is in {kept}. Rename it, or delete it."
+            )
 
 
-def remove_partial(folder: Path, name: str = "") -> None:
-    """Removes what killed writers left in a folder, of one name or all. None may be at work."""
-    for path in folder.glob(f".{glob.escape(name) or '*'}.????????.partial"):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+def listing(folder: Path) -> set[str]:
+    """The names in a folder, but for a file manager's."""
+    return {entry.name for entry in folder.iterdir() if not _CLUTTER.fullmatch(entry.name)}
 
 
 def is_vacant(path: Path) -> bool:
     """Whether a folder can be put at `path` with nothing lost."""
-    return not path.exists() or (path.is_dir() and not any(path.iterdir()))
+    return not path.exists() or (path.is_dir() and not listing(path))
+
+
+def require_vacant(path: Path) -> None:
+    if not is_vacant(path):
+        raise FactlinkError(f"{path}: other files are already there. Choose a new folder.")
+
+
+def _swap(new: Path, path: Path, old: Path, replaced: set[object]) -> bool:
+    """Puts `new` at `path`, unless that holds more than `replaced`."""
+    if not _state(path) <= replaced:
+        return False
+    try:
+        if path.exists():
+            shutil.copymode(path, new)
+            path.rename(old)
+        if _state(old) <= replaced:  # Now nothing can arrive there any more.
+            new.rename(path)  # It fails if another run's folder has just taken the name.
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+    finally:
+        if new.exists() and old.exists():
+            old.rename(path.with_name(f"{old.parent.stem[1:]}.old") if path.exists() else path)
+    return not new.exists()
+
+
+def _state(path: Path) -> set[object]:
+    """Each file at or under `path`, as it is now. A reader may make an empty lock file."""
+    state: set[object] = set()
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        with contextlib.suppress(FileNotFoundError):
+            status = file.lstat()
+            is_lock = file.suffix == ".lock" and not status.st_size
+            if not (stat.S_ISDIR(status.st_mode) or is_lock or _CLUTTER.fullmatch(file.name)):
+                state.add((file.relative_to(path), status.st_size, status.st_mtime_ns))
+    return state

@@ -12,7 +12,6 @@ from factlink_core.io import files
 
 logger = logging.getLogger(__name__)
 
-SUFFIXES = ".csv", ".tsv", ".tab"
 HEADER_WITHIN = 50
 """How many lines are searched for the header."""
 

@@ -2,18 +2,15 @@
 
 import contextlib
 import logging
-import shutil
 import sqlite3
-import tempfile
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
-import tantivy
-
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import files, scratch
+from factlink_core.kb import index
 from factlink_core.kb import store as kb
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.sources import read_relations, read_sources
@@ -45,14 +42,8 @@ def build_kb(
 ) -> kb.KnowledgeBase:
     """Streams the sources into `output`, which is left as it was if anything fails."""
     _require_room(output, overwrite)
-    with files.replacing_folder(output) as folder:
-        try:
-            with contextlib.closing(sqlite3.connect(folder / kb.DATABASE)) as database:
-                _fill(database, sources, relations, min_prior)
-                _index(database, folder / kb.INDEX)
-        except (sqlite3.Error, ValueError) as error:  # tantivy raises ValueError.
-            raise FactlinkError(f"{output}: writing failed ({error}). Check the disk.") from error
-        files.write_json(folder / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
+    with files.replacing_folder(output, overwrite=overwrite) as folder:
+        _write(folder, sources, relations, min_prior, f"{output}: writing failed")
     return kb.KnowledgeBase(output)
 
 
@@ -66,9 +57,11 @@ def open_kb(path: Path) -> kb.KnowledgeBase:
     if source.is_file() and source.stat().st_size > 1_000_000:
         logger.info("Indexing %s. To do this only once, use `factlink kb build`.", source)
     with contextlib.ExitStack() as cleanup:
-        scratch = Path(tempfile.mkdtemp(prefix="factlink-"))
-        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-        built = build_kb([source], relations, scratch / "kb")
+        folder = cleanup.enter_context(scratch.temporary_folder())
+        _write(
+            folder, [source], relations, 0, f"{source}: indexing it in {folder.parents[1]} failed"
+        )
+        built = kb.KnowledgeBase(folder)
         weakref.finalize(built, cleanup.pop_all().close)
     return built
 
@@ -77,7 +70,7 @@ def _require_room(output: Path, overwrite: bool) -> None:
     if files.is_vacant(output):
         return
     own = {kb.MANIFEST, kb.DATABASE, f"{kb.DATABASE}-journal", kb.INDEX, kb.LOCK}
-    if not kb.is_built(output) or {entry.name for entry in output.iterdir()} - own:
+    if not kb.is_built(output) or files.listing(output) - own:
         raise FactlinkError(f"{output}: other files are already there. Choose a new folder.")
     if not overwrite:
         raise FactlinkError(
@@ -110,16 +103,19 @@ def store_forms(database: sqlite3.Connection, table: str) -> None:
     database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", forms)
 
 
-def index_forms(database: sqlite3.Connection, writer: tantivy.IndexWriter, after: int) -> None:
-    """Indexes the forms with a higher number, and commits. One thread keeps their order."""
-    query = "SELECT number, key FROM forms WHERE number > ? ORDER BY number"
-    for number, key in database.execute(query, [after]):
-        document = tantivy.Document()
-        document.add_text("key", key)
-        document.add_integer("form", number)
-        document.add_integer("scrambled", kb.scrambled(number))
-        writer.add_document(document)
-    writer.commit()
+def _write(
+    folder: Path, sources: Sequence[Path], relations: Path | None, min_prior: int, failure: str
+) -> None:
+    try:
+        with contextlib.closing(sqlite3.connect(folder / kb.DATABASE)) as database:
+            _fill(database, sources, relations, min_prior)
+            (folder / kb.INDEX).mkdir()
+            index.make_index(database, folder / kb.INDEX)
+    except (sqlite3.Error, ValueError) as error:  # tantivy raises ValueError.
+        cause = str(error).replace(str(folder), "")
+        raise FactlinkError(f"{failure} ({cause}). Check that disk, and TMPDIR's.") from error
+    index.share(folder / kb.INDEX, like=folder / kb.DATABASE)
+    files.write_json(folder / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
 
 
 def _fill(
@@ -136,14 +132,3 @@ def _fill(
     store_forms(database, "entities")
     database.execute(f"CREATE INDEX by_key ON forms (key, {kb.PROMINENT_FIRST}, text, is_name)")
     database.commit()
-
-
-def _index(database: sqlite3.Connection, folder: Path) -> None:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("key", tokenizer_name="whitespace", index_option="freq")
-    builder.add_integer_field("form", indexed=True)
-    builder.add_integer_field("scrambled", fast=True)
-    folder.mkdir()
-    writer = tantivy.Index(builder.build(), str(folder)).writer(1_000_000_000, num_threads=1)
-    index_forms(database, writer, after=0)
-    writer.wait_merging_threads()

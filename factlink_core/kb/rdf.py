@@ -1,10 +1,7 @@
 """Reading RDF: its statements, and the entries that its labels describe."""
 
-import contextlib
 import io
 import itertools
-import re
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -13,23 +10,20 @@ from xml.parsers import expat
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from factlink_core.errors import FactlinkError
+from factlink_core.io import scratch
 from factlink_core.kb.iris import BASE, ENTITY, to_id
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _SKOS, _OWL = "http://www.w3.org/2004/02/skos/core#", "http://www.w3.org/2002/07/owl#"
 
-_FORMATS = {
-    ".nt": RdfFormat.N_TRIPLES,
-    ".nq": RdfFormat.N_QUADS,
-    ".ttl": RdfFormat.TURTLE,
-    ".trig": RdfFormat.TRIG,
-    ".rdf": RdfFormat.RDF_XML,
-    ".owl": None,
-    ".xml": RdfFormat.RDF_XML,
+_SYNTAXES = {
+    "nt": RdfFormat.N_TRIPLES,
+    "nq": RdfFormat.N_QUADS,
+    "ttl": RdfFormat.TURTLE,
+    "trig": RdfFormat.TRIG,
+    "xml": RdfFormat.RDF_XML,
 }
-_OPENING = re.compile(r"[<#]|_:|@?(prefix|base) ", re.IGNORECASE)
-_XML = re.compile(r"<[?!]|<rdf:RDF")
 
 _NAMES = (
     *(f"{_SKOS}prefLabel", f"{RDFS}label", "http://schema.org/name", "https://schema.org/name"),
@@ -51,13 +45,8 @@ _TYPES = {
 _FOREIGN = 4
 
 
-def is_rdf(suffix: str, first_line: str) -> bool:
-    return suffix in _FORMATS or bool(_OPENING.match(first_line))
-
-
-def read_statements(lines: Iterator[str], name: str, suffix: str, first: str) -> Iterator[Quad]:
-    """`first` is the first line, which tells the syntax where the suffix does not."""
-    syntax = _FORMATS.get(suffix) or (RdfFormat.RDF_XML if _XML.match(first) else RdfFormat.TRIG)
+def read_statements(lines: Iterator[str], name: str, format_: str) -> Iterator[Quad]:
+    syntax = _SYNTAXES[format_]
     if syntax == RdfFormat.RDF_XML:
         lines = _well_formed(lines, name)
     try:
@@ -91,7 +80,7 @@ def labelled(
 
     Its statements may stand anywhere in the file, so they are sorted on disk.
     """
-    with contextlib.closing(sqlite3.connect("")) as database:
+    with scratch.temporary_database(f"{name}: sorting its labels") as database:
         database.execute("CREATE TABLE said (subject TEXT, language INT, kind INT, text TEXT)")
         database.executemany("INSERT INTO said VALUES (?,?,?,?)", _rows(statements, skipped))
         rows = database.execute("SELECT * FROM said ORDER BY subject, language, kind, text")

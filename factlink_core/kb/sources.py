@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files, tables
+from factlink_core.io import files, formats
 from factlink_core.kb import rdf, wikidata
 from factlink_core.kb.entries import Entry, parse_entry, table_records
 
@@ -58,18 +58,13 @@ def read_relations(path: Path) -> Iterator[tuple[str, Entry]]:
 
 def _open(path: Path, skipped: Counter[str]) -> tuple[bool, Iterator[_Item]]:
     """Whether it is a dump, and its items."""
-    first, lines = files.sniff(path)
-    name, suffix = files.label(path), files.suffix(path)
-    if suffix in tables.SUFFIXES:
-        records = table_records(lines, name)
-    elif wikidata.is_dump(first):
+    format_, lines = formats.open_as(path, "wikidata", "jsonl", *formats.RDF, *formats.TABLES)
+    name = files.label(path)
+    if format_ == "wikidata":
         return True, wikidata.read_dump(lines, name, skipped)
-    elif suffix in files.JSON_SUFFIXES or first.startswith("{") or not first:
-        records = files.parse_records(lines, name)
-    elif rdf.is_rdf(suffix, first):
-        return False, rdf.labelled(rdf.read_statements(lines, name, suffix, first), name, skipped)
-    else:
-        records = table_records(lines, name)
+    if format_ in formats.RDF:
+        return False, rdf.labelled(rdf.read_statements(lines, name, format_), name, skipped)
+    records = (files.parse_records if format_ == "jsonl" else table_records)(lines, name)
     return False, ((place, record, None) for place, record in records)
 
 

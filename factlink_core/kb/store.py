@@ -6,6 +6,7 @@ the index has each of them, and after a killed update it may have more.
 
 import contextlib
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb import names
 from factlink_core.kb.entries import Entry
+from factlink_core.kb.index import open_index, unscrambled
 from factlink_core.text.passages import name_key
 
 FORMAT_VERSION = 1
@@ -27,8 +29,6 @@ PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 _FORM = "entity, text, key, is_name, prominence"
 _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
-_MODULUS, _SCRAMBLE = 2**40, 0x9E3779B97F
-_UNSCRAMBLE = pow(_SCRAMBLE, -1, _MODULUS)
 
 
 class Form(NamedTuple):
@@ -51,10 +51,10 @@ def is_built(path: Path) -> bool:
 
 def connect(path: Path) -> sqlite3.Connection:
     """Writable where the disk allows, since only so can a reader undo a killed update."""
-    uri = f"{(path / DATABASE).resolve().as_uri()}?mode=rw"
-    return sqlite3.connect(
-        uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
-    )
+    file = (path / DATABASE).absolute()  # Not as a URI: SQLite refuses that of a UNC path.
+    if not file.is_file():
+        raise sqlite3.OperationalError(f"it has no {DATABASE}")
+    return sqlite3.connect(file, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 class KnowledgeBase:
@@ -65,7 +65,7 @@ class KnowledgeBase:
             raise FactlinkError(
                 f"{path}: not a built knowledge base. Make one with `factlink kb build`."
             )
-        self.path = path
+        self.path, self._index_folder = path, (path / INDEX).absolute()
         self.format_version = files.read_object(path / MANIFEST).get("format_version", 0)
         if self.format_version != FORMAT_VERSION:
             raise FactlinkError(
@@ -73,13 +73,13 @@ class KnowledgeBase:
                 f"factlink reads version {FORMAT_VERSION}. Upgrade factlink."
             )
         try:
-            self._database, self._index = connect(path), tantivy.Index.open(str(path / INDEX))
-            self._index.config_reader("manual")
-        except (sqlite3.Error, ValueError, OSError) as error:
+            self._database = connect(path)
+        except sqlite3.Error as error:
             raise self._damaged(error) from error
-        self._schema, self._lock, self._revision = self._index.schema, threading.RLock(), -1
+        self._lock, self._revision = threading.RLock(), -1
         self._rows(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
-        self.relations = {row[0]: entry_of(row) for row in self._rows("SELECT * FROM relations")}
+        with self.snapshot():
+            self.relations = {r[0]: entry_of(r) for r in self._rows("SELECT * FROM relations")}
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[int]:
@@ -91,8 +91,8 @@ class KnowledgeBase:
             self._rows("BEGIN")
             try:
                 if (revision := self._rows("PRAGMA data_version")[0][0]) != self._revision:
-                    self._index.reload()
-                    self._revision, self._searcher = revision, self._index.searcher()
+                    self._open_index()
+                    self._revision = revision
                 yield revision
             finally:
                 self._database.rollback()
@@ -158,7 +158,7 @@ class KnowledgeBase:
                 stored = self._searcher.fast_field_values("scrambled", [at for _, at in hits])
             except ValueError as error:
                 raise self._damaged(error) from error
-            numbers = [value * _UNSCRAMBLE % _MODULUS for value in stored]  # type: ignore[operator]
+            numbers = [unscrambled(value) for value in stored]  # type: ignore[arg-type]
             forms = {row[0]: Form._make(row[1:]) for row in self._rows(query, json.dumps(numbers))}
         return [(hit[0], forms[n]) for hit, n in zip(hits, numbers, strict=True) if n in forms]
 
@@ -168,6 +168,13 @@ class KnowledgeBase:
         with self.snapshot():
             forms = self.named(key, limit) + [form for _, form in self.similar(key, 8 * limit)]
             return [self[id_] for id_ in list(dict.fromkeys(f.entity for f in forms))[:limit]]
+
+    def _open_index(self) -> None:
+        try:
+            index = open_index(self._database, self._index_folder)
+        except (sqlite3.Error, ValueError, OSError) as error:
+            raise self._damaged(error) from error
+        self._schema, self._searcher = index.schema, index.searcher()
 
     def _query(self, key: str) -> tantivy.Query:
         """Any of the words. One that very many forms have is not enough alone, nor walked whole."""
@@ -191,19 +198,18 @@ class KnowledgeBase:
             raise self._damaged(error) from error
 
     def _damaged(self, error: Exception) -> FactlinkError:
+        code, remedy = getattr(error, "sqlite_errorname", ""), "Restore it, or build it again."
+        cause = str(error)
+        if code.startswith("SQLITE_READONLY"):
+            cause = "an update was killed, and undoing it takes the right to write"
+            remedy = "Have its owner run `factlink kb info` on it, on a writable disk."
+        elif code.startswith("SQLITE_BUSY"):
+            cause, remedy = "an update holds it", "Try again when that has ended."
+        elif (file := self.path / DATABASE).exists() and not os.access(file, os.R_OK):
+            cause, remedy = f"you may not read {DATABASE}", "Ask its owner for the permission."
         return DamagedKnowledgeBaseError(
-            f"{self.path}: the knowledge base cannot be read ({error}). "
-            "Restore it, or build it again."
+            f"{self.path}: the knowledge base cannot be read ({cause}). {remedy}"
         )
-
-
-def scrambled(number: int) -> int:
-    """A form's number as the index stores it.
-
-    tantivy packs rising numbers in a way that takes milliseconds to open for millions of forms,
-    and it opens them for each query. Scattered numbers it reads directly.
-    """
-    return number * _SCRAMBLE % _MODULUS
 
 
 def entry_of(row: tuple[Any, ...]) -> Entry:

@@ -1,6 +1,8 @@
 """Adding and removing entities in place. An update takes effect whole, or not at all."""
 
 import contextlib
+import functools
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +13,8 @@ import tantivy
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb import store as kb
-from factlink_core.kb.build import ENTRY, index_forms, store, store_forms
+from factlink_core.kb.build import ENTRY, store, store_forms
+from factlink_core.kb.index import index_forms, share
 from factlink_core.kb.sources import read_sources
 
 
@@ -48,7 +51,12 @@ def _updating(path: Path) -> Iterator[tuple[sqlite3.Connection, list[int]]]:
     The index gains the new forms before SQLite commits, and loses the old ones after.
     """
     kb.KnowledgeBase(path)  # Refuses what this version cannot read.
+    if not all(os.access(part, os.W_OK) for part in (path, path / kb.DATABASE, path / kb.INDEX)):
+        raise FactlinkError(
+            f"{path}: you may not write it, or its disk is read-only. Change a copy of it."
+        )
     stale: list[int] = []
+    share_index = functools.partial(share, path / kb.INDEX, like=path / kb.DATABASE)
     try:
         with filelock.FileLock(path / kb.LOCK), contextlib.closing(kb.connect(path)) as database:
             database.execute("PRAGMA cache_spill = OFF")  # Readers wait only for the commit.
@@ -60,15 +68,19 @@ def _updating(path: Path) -> Iterator[tuple[sqlite3.Connection, list[int]]]:
             # A killed update may have indexed forms under the numbers that are given out now.
             writer.delete_documents_by_query(index.parse_query(f"form:{{{last} TO *]"))
             index_forms(database, writer, after=last)
+            share_index()
             database.commit()
             for number in stale:
                 writer.delete_documents_by_query(
                     tantivy.Query.term_query(index.schema, "form", number)
                 )
             writer.commit()
+            share_index()
             writer.wait_merging_threads()
     except (sqlite3.Error, ValueError) as error:  # tantivy raises ValueError.
         raise FactlinkError(f"{path}: writing failed ({error}). Check the disk.") from error
+    finally:
+        share_index()
 
 
 def _remove(database: sqlite3.Connection, id_: str, stale: list[int]) -> bool:

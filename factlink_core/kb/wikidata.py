@@ -19,11 +19,6 @@ _PAGE_CLASSES = {
 """By the number of the item that a page is an instance of."""
 
 
-def is_dump(first_line: str) -> bool:
-    """The list's bracket, or an entity, as tools that filter a dump write them."""
-    return first_line == "[" or ('"labels"' in first_line and '"name"' not in first_line)
-
-
 def read_dump(
     lines: Iterable[str], name: str, skipped: Counter[str]
 ) -> Iterator[tuple[str, dict[str, Any], bool]]:

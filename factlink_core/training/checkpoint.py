@@ -11,7 +11,7 @@ import jax
 import orbax.checkpoint as ocp
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import files, scratch
 
 FORMAT_VERSION = 1
 MANIFEST = "checkpoint.json"
@@ -124,6 +124,6 @@ def newest(parent: Path) -> Path | None:
 
 def keep_newest(parent: Path) -> None:
     """Removes older step folders, and any that a killed run left half written."""
-    files.remove_partial(parent)
+    scratch.remove_partial(parent)
     for folder in sorted(parent.glob(_STEPS))[:-1]:
         shutil.rmtree(folder)

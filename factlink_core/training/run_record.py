@@ -39,7 +39,8 @@ def read_state(workdir: Path, fresh: Any) -> Any:
 
 
 def save_state(workdir: Path, state: Any, progress: Progress) -> None:
-    with files.replacing_folder(checkpoint.step_folder(workdir / STATE, progress.step)) as scratch:
+    folder = checkpoint.step_folder(workdir / STATE, progress.step)
+    with files.replacing_folder(folder, overwrite=True) as scratch:
         checkpoint.save_arrays(scratch / "arrays", state)
         files.write_json(scratch / "progress.json", dataclasses.asdict(progress))
     checkpoint.keep_newest(workdir / STATE)

@@ -10,7 +10,7 @@ from typing import Any
 import filelock
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import files, scratch
 from factlink_core.training import checkpoint
 from factlink_core.training.config import TrainConfig, differences
 
@@ -44,7 +44,7 @@ def claim(
     with lock:
         if has_started(workdir):
             _require_same(workdir, files.read_json(workdir / RUN), run)
-        files.remove_partial(workdir)
+        scratch.remove_partial(workdir)
         files.write_json(workdir / RUN, run)
         yield
 
@@ -70,7 +70,7 @@ def recorded_run(workdir: Path) -> list[Any]:
 
 def _is_unused(workdir: Path) -> bool:
     return workdir.is_dir() and all(
-        entry.name == _LOCK or entry.match(f".{RUN}.*.partial") for entry in workdir.iterdir()
+        name == _LOCK or Path(name).match(f".{RUN}.*.partial") for name in files.listing(workdir)
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.experiments.suite import run_experiments
+from factlink.cli.overlap import require_apart
 from factlink.data.corpora import data_path
 from factlink.inputs import resources
 from factlink.models import MODELS
@@ -18,5 +19,6 @@ def run(args: argparse.Namespace) -> None:
     if not isinstance(config, CapsNetConfig):
         raise FactlinkError(f"{preset}: the experiments are Att-CapNet's. Give a capsnet_ preset.")
     workdir = args.workdir or Path("runs", f"{preset.stem}_grid")
+    require_apart(args, workdir, config)
     data, epochs = data_path(args.data, MODELS["capsnet"].corpora), args.epochs or config.epochs
     print(run_experiments(config, data, workdir, epochs=epochs, seeds=args.seeds), end="")

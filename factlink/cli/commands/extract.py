@@ -45,8 +45,10 @@ def run(args: argparse.Namespace) -> None:
                 raise FactlinkError("--format=neo4j writes two files. Give a folder as --output.")
             neo4j.require_room(args.output)
         else:
-            sources = [*paths, *(Path(given) for given in (args.kb, args.known) if given)]
-            stream = stack.enter_context(writers.open_output(args.output, sources))
+            remedy = ", or give --format"
+            named = args.format or formats.named_format(args.output, *formats.NAMED, remedy=remedy)
+            stream = stack.enter_context(writers.open_output(args.output))
+            format_ = named or ("table" if stream.isatty() else "jsonl")
         # Ray forks to start its processes, which is safe only before JAX has threads.
         ray = stack.enter_context(ray_cluster.connected()) if args.ray else None
         with profiling.stage("loading"):
@@ -69,8 +71,7 @@ def run(args: argparse.Namespace) -> None:
             facts = formats.as_statements(found, merge=args.merge)
             neo4j.write_neo4j(facts, args.output, kb)
         else:
-            format_ = args.format or formats.default_format(args.output, stream)
-            if format_ == "csv" and journal:
+            if format_ in ("csv", "tsv") and journal:
                 stream.write(spreadsheet.BYTE_ORDER_MARK)
             formats.write(found, stream, format_, kb, merge=args.merge, base=args.base_iri)
     totals = selection.totals

@@ -18,8 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> None:
-    if not files.is_vacant(args.output):
-        raise FactlinkError(f"{args.output}: other files are already there. Choose a new folder.")
+    files.require_vacant(args.output)
     paths = inputs.list_files(args.paths, [])
     kb = open_kb(resources.kb_path(args.kb))
     relations = kb.relations or resources.bundled_relations()

@@ -10,14 +10,15 @@ from factlink.cli.reports import print_report
 from factlink_core.corpus.documents import Document, Fact, read_corpus
 from factlink_core.corpus.scoring import score_corpus
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files
+from factlink_core.io import formats
 from factlink_core.kb.build import open_kb
 
 logger = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> None:
-    if files.suffix(args.gold) == ".txt" and not files.sniff(args.gold)[0].startswith("{"):
+    is_text = formats.by_name(args.gold) == "text"
+    if is_text and formats.open_as(args.gold, "jsonl", "answers")[0] == "answers":
         report = score_answers(args.gold, args.predicted)
     else:
         gold = read_corpus(args.gold)

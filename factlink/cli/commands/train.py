@@ -3,14 +3,15 @@
 import argparse
 import contextlib
 import dataclasses
-import tempfile
 from pathlib import Path
 from typing import Any
 
+from factlink.cli.overlap import require_apart
 from factlink.data.corpora import data_path
 from factlink.inputs import resources
 from factlink.models import model_of_config
 from factlink_core.errors import FactlinkError
+from factlink_core.io.scratch import temporary_folder
 from factlink_core.training import parallel
 from factlink_core.training.config import TrainConfig, load_preset, with_settings
 
@@ -25,13 +26,14 @@ def run(args: argparse.Namespace) -> None:
         raise FactlinkError(
             "Several hosts need --coordinator, --processes, and a --process below that."
         )
+    own = args.workdir or Path("runs", preset.stem)
+    require_apart(args, own, config)
     with (
         contextlib.nullcontext() if is_alone else parallel.joined(*hosts),
-        tempfile.TemporaryDirectory(prefix="factlink-") as scratch,
+        temporary_folder() as scratch,
     ):
-        own = args.workdir or Path("runs", preset.stem)
         first, *rest = (data_path(given, model.corpora) for given in args.data or [None])
-        workdir = own if parallel.is_leader() else Path(scratch)
+        workdir = own if parallel.is_leader() else scratch
         model.train(_with_checkpoints_found(config), first, workdir, rest)
 
 

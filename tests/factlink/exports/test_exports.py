@@ -9,6 +9,7 @@ import pytest
 from pyoxigraph import RdfFormat, Store
 
 from factlink.exports import formats, neo4j, writers
+from factlink.exports.facts import Evidence, Statement
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.corpus.known_facts import read_facts
 from factlink_core.errors import FactlinkError
@@ -50,7 +51,7 @@ def test_no_cell_of_the_csv_is_a_formula(merge, count):
 
 
 @pytest.mark.parametrize("merge", [False, True])
-@pytest.mark.parametrize("format_", ["csv", "jsonl", "nt", "ttl"])
+@pytest.mark.parametrize("format_", ["csv", "tsv", "jsonl", "nt", "ttl"])
 def test_an_export_can_be_given_back_as_known_facts(toy_kb, tmp_path, format_, merge):
     (path := tmp_path / f"facts.{format_}").write_bytes(written(format_, merge).encode())
     facts = {fact for _, fact in read_facts(path, toy_kb, {}, "http://my.org/")}
@@ -127,3 +128,17 @@ def test_a_long_document_is_written_in_pieces_to_the_same_line(monkeypatch):
     whole = written("jsonl")
     monkeypatch.setattr(writers, "_PIECE", 3)
     assert written("jsonl") == whole
+
+
+def test_no_neo4j_row_passes_the_importers_buffer_and_no_evidence_is_lost(tmp_path):
+    evidence = tuple(Evidence(n, (0, 1), (2, 3), 0.5, '"é' * 300) for n in range(2000))
+    fact = Statement("a", "A", "r", "R", "b", "B", evidence)
+    neo4j.write_neo4j([fact], tmp_path / "g", KB)
+    _, *lines = (tmp_path / "g" / neo4j.RELATIONSHIPS).read_text().splitlines()
+    assert len(lines) == 2 and max(map(len, lines)) < 4 * 2**20
+    found = [e["document"] for row in csv.reader(lines) for e in json.loads(row[-1])]
+    assert found == list(range(2000))
+    with pytest.raises(FactlinkError, match="The description of 'a' is too long"):
+        neo4j.write_neo4j(
+            [fact], tmp_path / "g", SimpleNamespace(description_of=lambda _: "é" * 2**21)
+        )

@@ -54,7 +54,6 @@ def test_the_journal_outlives_only_a_long_job_that_fails(tmp_path, monkeypatch):
         ):
             pass
         raise KeyboardInterrupt
-    (tmp_path / ".out.12345678.partial").touch()
     with resuming.journal_for(tmp_path / "out") as journal:
         assert journal.exists()
     assert not list(tmp_path.iterdir())

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from factlink_core.errors import FactlinkError
 from factlink_core.kb.build import build_kb, open_kb
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
+from factlink_core.kb.update import remove_entities
 
 ENTITIES = [
     {"id": "Q10", "name": "Paris", "description": "town in Texas"},
@@ -101,3 +103,33 @@ def test_a_kb_built_on_the_fly_leaves_nothing_behind(jsonl):
     path = kb.path
     del kb
     assert not path.parent.exists()
+
+
+def test_a_file_managers_clutter_blocks_no_build(jsonl, tmp_path):
+    (tmp_path / "kb").mkdir()
+    for count in (1, 2):
+        (tmp_path / "kb" / ".DS_Store").write_text("x")
+        source = jsonl("e.jsonl", ENTITIES[:count])
+        assert len(build_kb([source], None, tmp_path / "kb", overwrite=count > 1)) == count
+
+
+def test_a_build_keeps_an_update_that_was_made_meanwhile(jsonl, tmp_path, monkeypatch):
+    source, path = jsonl("e.jsonl", ENTITIES), tmp_path / "kb"
+    build_kb([source], None, path)
+    monkeypatch.setattr(
+        "factlink_core.kb.build.store_forms", lambda *_: remove_entities(path, ["5"])
+    )
+    with pytest.raises(FactlinkError, match="arrived"):
+        build_kb([source], None, path, overwrite=True)
+    assert len(KnowledgeBase(path)) == 3
+
+
+def test_sqlite_is_given_a_path_since_it_refuses_the_uri_of_a_share(jsonl, tmp_path, monkeypatch):
+    path = build_kb([jsonl("e.jsonl", ENTITIES)], None, tmp_path / "a #?%20 b").path
+    share = PureWindowsPath(r"\\server\share\entries.sqlite").as_uri()
+    monkeypatch.setattr(Path, "as_uri", lambda _: share)
+    assert len(KnowledgeBase(path)) == 4
+    (path / "entries.sqlite").unlink()
+    with pytest.raises(FactlinkError, match=r"it has no entries\.sqlite"):
+        KnowledgeBase(path)
+    assert not (path / "entries.sqlite").exists()

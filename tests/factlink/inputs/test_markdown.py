@@ -2,19 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factlink.inputs.markup import visible_text, without_markdown
+from factlink.inputs.markdown import without_markdown
 from factlink_core.text.sentences import split_sentences
-
-
-def test_a_page_gives_what_a_browser_shows():
-    page = """<title>T</title><style>p {}</style><script>if (a < b) "<p>x"</script><!-- no -->
-    <p>Ada <b>Mo</b>ss
-       of AT&amp;T<br>left.<li>one<li>two<pre>a\nb</pre>"""
-    assert visible_text(page) == "T\n\nAda Moss of AT&T\nleft.\n\none\n\ntwo\n\na\nb"
-
-
-def test_odd_markup_loses_no_word():
-    assert visible_text("<p>a <![x]> Warsaw<sup>1</sup> if a<b") == "a Warsaw 1 if a<b"
 
 
 @pytest.mark.parametrize(
@@ -35,19 +24,33 @@ def test_headings_and_items_are_sentences_of_their_own():
     ]
 
 
-def test_deep_nesting_is_read():
-    assert visible_text("<div>" * 20_000 + "Ada") == "Ada"
-
-
 def test_markdown_loses_its_marks_and_link_targets():
     text = "# On\n* **Ada** of [Arden](http://x.org/Brill_(town)), _a_ `b` snake_case 2 * 3 [sic]"
     assert (
-        " ".join(without_markdown(text).split()) == "On * Ada of Arden , a b snake_case 2 * 3 [sic]"
+        " ".join(without_markdown(text).split()) == "On Ada of Arden , a b snake_case 2 * 3 [sic]"
     )
 
 
-@given(st.text("a*_[]()`#!<> \n"))
+@given(st.text("a1.|-\\*_[]()`#!<> \t\r\n"))
 def test_each_character_that_stays_keeps_its_offset(text):
     assert all(
         new in (old, " ", "\u2029") for old, new in zip(text, without_markdown(text), strict=True)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[Ada](http://x.org/b.c)b.", "Ada b."),
+        ('[![Ada](i.png "Bo")](http://l) left', "Ada left"),
+        ("[Ada][k] of [k]\n\n[k]: http://y.org", "Ada of k"),
+        ("> Ada *was\r\n> born* at -5", "Ada was born at -5"),
+        ("1. Ada\n\n1867. Bo", "Ada 1867. Bo"),
+        ("```text\na*b*\n```", "a*b*"),
+        ("<Ada Moss> <b>left</b>\n\n[^1]: Warsaw.", "<Ada Moss> left [^1]: Warsaw."),
+        ("|a|\n|-|\n|[Ada](u)|Bo|", "|a| | | | Ada |Bo|"),
+        (">" * 40 + " Ada", "Ada"),
+    ],
+)
+def test_only_the_words_are_left(text, words):
+    assert " ".join(without_markdown(text).split()) == words
