@@ -17,7 +17,7 @@ from bed_jax.variants import make_extractor
 from capsnet_jax.training import train_capsnet
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import PRESETS
-from factlink.verifier import Verifier
+from factlink.jobs.verifier import Verifier
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, read_corpus
 from factlink_core.kb.build import open_kb

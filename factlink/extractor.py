@@ -3,11 +3,10 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 
-from factlink import models
-from factlink.inputs import resources
+from factlink.inputs import models, resources
 from factlink.jobs.parts import in_parts
+from factlink.jobs.verifier import Verifier
 from factlink.results import Results
-from factlink.verifier import Verifier
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from factlink.models import load_extractor
+from factlink.inputs.models import load_extractor
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import Document, parse_documents, unknown_ids
 from factlink_core.errors import FactlinkError

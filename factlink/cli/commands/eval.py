@@ -13,7 +13,7 @@ from factlink.cli.reports import print_report
 from factlink.data.corpora import data_path
 from factlink.data.evaluation import evaluate
 from factlink.inputs import resources
-from factlink.models import model_of_checkpoint
+from factlink.inputs.models import model_of_checkpoint
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import read_corpus, require_known
 from factlink_core.errors import FactlinkError

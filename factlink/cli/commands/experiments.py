@@ -8,7 +8,7 @@ from capsnet_jax.experiments.suite import run_experiments
 from factlink.cli.overlap import require_apart
 from factlink.data.corpora import data_path
 from factlink.inputs import resources
-from factlink.models import MODELS
+from factlink.inputs.models import MODELS
 from factlink_core.errors import FactlinkError
 from factlink_core.training.config import load_preset, with_settings
 

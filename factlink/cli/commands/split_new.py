@@ -5,7 +5,7 @@ import logging
 
 from bed_jax.experiments.new_split import write_new_split
 from factlink.data.corpora import data_path
-from factlink.models import MODELS
+from factlink.inputs.models import MODELS
 
 logger = logging.getLogger(__name__)
 

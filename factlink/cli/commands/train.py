@@ -9,7 +9,7 @@ from typing import Any
 from factlink.cli.overlap import require_apart
 from factlink.data.corpora import data_path
 from factlink.inputs import resources
-from factlink.models import model_of_config
+from factlink.inputs.models import model_of_config
 from factlink_core.errors import FactlinkError
 from factlink_core.io.scratch import temporary_folder
 from factlink_core.training import parallel

@@ -2,7 +2,7 @@ import pytest
 
 import factlink
 from capsnet_jax.data.pairs import Pair
-from factlink.verifier import Verifier, _pairs
+from factlink.jobs.verifier import Verifier, _pairs
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.nn import profiling
 
