@@ -14,7 +14,7 @@ from typing import Any
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.training.run import train_bed
 from bed_jax.variants import make_extractor
-from capsnet_jax.training import train_capsnet
+from capsnet_jax.task import train_capsnet
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import PRESETS
 from factlink.jobs.verifier import Verifier

@@ -20,8 +20,8 @@ from bed_jax.training.sources import Source
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.trained import TrainedCapsNet
-from capsnet_jax.training import train_capsnet
+from capsnet_jax.checkpoint import TrainedCapsNet
+from capsnet_jax.task import train_capsnet
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, Span, Triple, read_corpus, write_corpus
 from factlink_core.io import files

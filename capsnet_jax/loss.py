@@ -1,4 +1,4 @@
-"""The sliding-margin loss, and the cross-entropy that the baselines train with."""
+"""The sliding-margin loss."""
 
 import jax
 import jax.numpy as jnp
@@ -18,12 +18,3 @@ def sliding_margin_loss(
     present = jax.nn.relu(boundary + gamma - lengths) ** 2
     absent = jax.nn.relu(lengths - (boundary - gamma)) ** 2
     return jnp.where(labels, present, absent_weight * absent).sum(axis=-1)
-
-
-@jax.named_scope("loss")
-def softmax_loss(
-    logits: Float[Array, "batch relation+1"], labels: Bool[Array, "batch relation"]
-) -> Float[Array, " batch"]:
-    """Cross-entropy, averaged over an example's labels. The last logit is that of NA."""
-    targets = jnp.concatenate([labels, ~labels.any(axis=-1, keepdims=True)], axis=-1)
-    return -jnp.mean(jax.nn.log_softmax(logits), axis=-1, where=targets)

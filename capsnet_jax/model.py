@@ -5,12 +5,12 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
+from capsnet_jax import baselines
 from capsnet_jax.batches import MAX_DISTANCE, Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.routing import length, route, squash
-from factlink_core.nn.batching import MASKED
 from factlink_core.nn.bert import Bert, BertShape
 from factlink_core.nn.recurrent import BiLSTM
 
@@ -39,7 +39,8 @@ class CapsNet(nn.Module):
         drop = nn.Dropout(self.config.dropout, deterministic=not training)
         if self.config.clustering == "capsules":
             return self._capsules(drop(h), inputs)
-        logits = nn.Dense(self.relations + 1, name="output")(drop(self._pool(h, inputs.mask)))
+        pooled = baselines.pool(self.config.clustering, h, inputs.mask)
+        logits = nn.Dense(self.relations + 1, name="output")(drop(pooled))
         return Output(nn.softmax(logits)[:, :-1], logits=logits)
 
     def _extract(self, inputs: Inputs, training: bool) -> Float[Array, "batch time width"]:
@@ -84,14 +85,3 @@ class CapsNet(nn.Module):
         if config.margin == "sliding":
             boundary = self.param("B", nn.initializers.constant(0.5), ())
         return Output(length(r), boundary, routes)
-
-    def _pool(
-        self, h: Float[Array, "batch time width"], mask: Bool[Array, "batch time"]
-    ) -> Float[Array, "batch width"]:
-        if self.config.clustering == "max":
-            return jnp.where(mask[..., None], h, -2).max(axis=1)  # No state is below -2.
-        scores = jnp.zeros(mask.shape)
-        if self.config.clustering == "attention":
-            scores = nn.Dense(1, use_bias=False, name="attention")(jnp.tanh(h))[..., 0]
-        pooled = jnp.sum(nn.softmax(jnp.where(mask, scores, MASKED))[..., None] * h, axis=1)
-        return jnp.tanh(pooled) if self.config.clustering == "attention" else pooled

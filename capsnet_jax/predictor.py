@@ -8,9 +8,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from capsnet_jax.batches import Tokens, pad
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import Pair
-from capsnet_jax.evaluation import Results
-from capsnet_jax.trained import TrainedCapsNet
+from capsnet_jax.data.scoring import Results
 from factlink_core.nn import profiling
 from factlink_core.nn.batching import round_up
 

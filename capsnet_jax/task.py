@@ -1,4 +1,4 @@
-"""Att-CapNet as a task for the trainer."""
+"""Training Att-CapNet or a baseline: the task that the trainer is given, and a run of it."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -10,19 +10,22 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool
 
+from capsnet_jax.baselines import softmax_loss
 from capsnet_jax.batches import Inputs, PieceReader, WordReader, pad, pair_words
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
-from capsnet_jax.data.datasets import Splits
+from capsnet_jax.data.datasets import Splits, find_split, read_splits, require_split
 from capsnet_jax.data.pairs import Pair
-from capsnet_jax.evaluation import Results, report
-from capsnet_jax.loss import sliding_margin_loss, softmax_loss
+from capsnet_jax.data.scoring import Results, report
+from capsnet_jax.loss import sliding_margin_loss
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.trained import TrainedCapsNet
 from factlink_core.errors import FactlinkError
-from factlink_core.nn.bert import load_bert
+from factlink_core.nn.bert import fetch_model_file, load_bert
 from factlink_core.text.vectors import no_vectors, read_vectors, train_skipgram
 from factlink_core.text.vocabulary import UNK, Vocabulary
 from factlink_core.training.checkpoint import Checkpoint
+from factlink_core.training.trainer import train
+from factlink_core.training.workdir import claim
 
 _MOST_WORDS = 200_000
 
@@ -30,6 +33,18 @@ _MOST_WORDS = 200_000
 class Batch(NamedTuple):
     inputs: Inputs
     labels: Bool[Any, "batch relation"]
+
+
+def train_capsnet(config: CapsNetConfig, data: Path, workdir: Path) -> None:
+    inputs = {"train": require_split(data, "train")}
+    if dev := find_split(data, "dev"):
+        inputs["dev"] = dev
+    if config.vectors not in ("", SKIPGRAM):
+        inputs["vectors"] = Path(config.vectors)
+    if config.encoder == "bert":
+        inputs["tokenizer"] = fetch_model_file(config.pretrained, "tokenizer.json")
+    with claim(workdir, config, data, inputs):
+        train(lambda: CapsNetTask(config, read_splits(data)), config, workdir)
 
 
 class CapsNetTask:
@@ -125,8 +140,8 @@ class CapsNetTask:
         return trained.to_checkpoint()
 
 
-def _word_reader(config: CapsNetConfig, train: Sequence[Pair]) -> WordReader:
-    sentences = [pair_words(pair, config)[0] for pair in train]
+def _word_reader(config: CapsNetConfig, pairs: Sequence[Pair]) -> WordReader:
+    sentences = [pair_words(pair, config)[0] for pair in pairs]
     if config.vectors == SKIPGRAM:
         vectors = train_skipgram(sentences, config.word_width, config.seed)
     elif config.vectors:

@@ -25,7 +25,7 @@ import factlink
 from bed_jax.config import BedConfig
 from bed_jax.training.run import train_bed
 from capsnet_jax.config import CapsNetConfig
-from capsnet_jax.training import train_capsnet
+from capsnet_jax.task import train_capsnet
 from factlink.cli import arguments
 from factlink.cli import main as cli
 from factlink_core.kb.build import open_kb

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.pairs import Pair
-from capsnet_jax.evaluation import Results
+from capsnet_jax.data.scoring import Results
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.trained import TrainedCapsNet
-from capsnet_jax.training import train_capsnet
+from capsnet_jax.task import train_capsnet
 from factlink_core.io import files
 from factlink_core.training.workdir import METRICS
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from capsnet_jax.batches import pad, pair_words
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.experiments.grid import Run
-from capsnet_jax.trained import TrainedCapsNet
 from factlink_core.extras import import_extra
 from factlink_core.io import files
 

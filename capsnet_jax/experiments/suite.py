@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.datasets import require_split
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.data.readers import read_pairs
 from capsnet_jax.experiments import plots, tables
 from capsnet_jax.experiments.grid import Run, run_seeds, run_variants
-from capsnet_jax.trained import TrainedCapsNet
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.stats
 
-from capsnet_jax.evaluation import Results, report
+from capsnet_jax.data.scoring import Results, report
 from capsnet_jax.experiments.grid import Run
 
 FOLDS, MULTI_LABEL_SENTENCES = 10, 500

@@ -10,7 +10,7 @@ from bed_jax.training.run import train_bed
 from bed_jax.variants import load_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.datasets import fetch_nyt10
-from capsnet_jax.training import train_capsnet
+from capsnet_jax.task import train_capsnet
 from factlink_core.errors import FactlinkError
 from factlink_core.extraction import FactExtractor
 from factlink_core.kb.entries import Entry

@@ -10,7 +10,7 @@ from jaxtyping import Bool
 
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.trained import TrainedCapsNet
+from capsnet_jax.checkpoint import TrainedCapsNet
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 from factlink_core.nn.batching import chunked

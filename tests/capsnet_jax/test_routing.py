@@ -3,7 +3,6 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from capsnet_jax.loss import sliding_margin_loss, softmax_loss
 from capsnet_jax.routing import length, route, squash
 
 
@@ -50,19 +49,3 @@ def test_a_zero_vector_has_finite_gradients():
     _, alpha, transforms = problem(0)
     gradient = jax.jit(jax.grad(lambda h: length(route(squash(h), alpha, transforms, 3)[0]).sum()))
     assert np.isfinite(gradient(jnp.zeros((2, 12, 4)))).all()
-
-
-def test_the_margin_slides_with_the_boundary():
-    lengths, labels = np.array([[0.7, 0.3, 0.05]]), np.array([[True, False, False]])
-
-    def loss(boundary):
-        return sliding_margin_loss(lengths, labels, boundary, gamma=0.4, absent_weight=0.5)[0]
-
-    assert loss(0.5) == pytest.approx(0.2**2 + 0.5 * 0.2**2)
-    assert jax.grad(loss)(0.5) == pytest.approx(2 * 0.2 - 0.5 * 2 * 0.2)
-
-
-def test_a_baseline_is_taught_na_only_where_there_is_no_label():
-    logits = np.log([[0.1, 0.2, 0.7]] * 2)
-    losses = softmax_loss(logits, np.array([[True, True], [False, False]]))
-    np.testing.assert_allclose(losses, [-np.log(0.1 * 0.2) / 2, -np.log(0.7)], rtol=1e-6)

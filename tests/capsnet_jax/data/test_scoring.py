@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from capsnet_jax.data.pairs import Pair
+from capsnet_jax.data.scoring import Results, report
 from capsnet_jax.data.semeval import official_score, score_answers
-from capsnet_jax.evaluation import Results, report
-from capsnet_jax.experiments.tables import paired_test
 
 
 def results(gold, scores, relations=("r", "s"), entities=None):
@@ -41,14 +40,3 @@ def test_held_out_scores_by_sentence_and_by_entity_pair():
 
 def test_the_best_threshold_lies_between_right_and_wrong():
     assert results([{"r"}, {"s"}], [[0.4, 0.1], [0.2, 0.3]]).best_threshold() == pytest.approx(0.25)
-
-
-def test_the_paired_test_tells_a_real_gain_from_noise():
-    rng = np.random.default_rng(0)
-    good, twin, bad = (
-        results([{"r"}] * 2000, np.where(rng.random((2000, 1)) < rate, [1.0, 0], [0, 1]))
-        for rate in (0.9, 0.9, 0.7)
-    )
-    gain, noise = paired_test(good, bad), paired_test(good, twin)
-    assert gain.low < 0.2 < gain.high and gain.p_value < 1e-4
-    assert noise.low < 0 < noise.high
