@@ -1,13 +1,15 @@
 """Checkpoints: Orbax arrays beside JSON. Loading one runs no code."""
 
+import asyncio
 import contextlib
 import dataclasses
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 import orbax.checkpoint as ocp
 
 from factlink_core.errors import FactlinkError
@@ -106,11 +108,33 @@ def load_arrays(folder: Path, like: Any = None) -> Any:
         ) from error
 
 
-def _checkpointer() -> ocp.StandardCheckpointer:
+class _PatientHandler(ocp.type_handlers.NumpyHandler):
+    """Lets all reads end before one fails: each that outlives Orbax's loop prints a traceback."""
+
+    async def deserialize(self, infos: Sequence[Any], args: Sequence[Any] | None = None) -> Any:
+        read, args = super().deserialize, args or [ocp.RestoreArgs()] * len(infos)
+        reads = (read([info], [arg]) for info, arg in zip(infos, args, strict=True))
+        arrays = []
+        for result in await asyncio.gather(*reads, return_exceptions=True):
+            if isinstance(result, BaseException):
+                raise result
+            arrays += result
+        return arrays
+
+
+def _checkpointer() -> ocp.Checkpointer:
     """One that waits for no other process of the run."""
     own = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=own, active_processes={own})
-    return ocp.StandardCheckpointer(multiprocessing_options=alone)
+    kinds = int, float, np.number, jax.Array
+    registry = ocp.type_handlers.create_type_handler_registry(
+        (np.ndarray, _PatientHandler()),
+        *((k, ocp.type_handlers.get_type_handler(k)) for k in kinds),
+    )
+    handler = ocp.PyTreeCheckpointHandler(
+        type_handler_registry=registry, multiprocessing_options=alone
+    )
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
 
 
 def step_folder(parent: Path, step: int) -> Path:
