@@ -7,6 +7,13 @@ from factlink_core.errors import FactlinkError
 from factlink_core.training.config import TrainConfig, bounded
 
 SKIPGRAM = "skipgram"
+_FOR_BERT = "pretrained", "pretrained_rate"
+_FOR_WORDS = "word_width", "position_width", "embedding_dropout", "token_dropout"
+_FOR_VECTORS = "offset_dropout", "vector_noise"
+_FOR_CAPSULES = (
+    *("routing", "low_capsule", "high_capsule", "iterations", "capsule_init"),
+    *("margin", "gamma", "absent_weight"),
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -59,3 +66,13 @@ class CapsNetConfig(TrainConfig):
             raise FactlinkError(
                 "encoder=bert has its own word vectors. Leave out `vectors` and `adversarial`."
             )
+
+    def unused(self) -> dict[str, str]:
+        is_bert = self.encoder == "bert"
+        needs = [
+            (is_bert, "encoder=bert", _FOR_BERT),
+            (not is_bert, "encoder=lstm or encoder=cnn", _FOR_WORDS),
+            (bool(self.vectors), "`vectors`", _FOR_VECTORS),
+            (self.clustering == "capsules", "clustering=capsules", _FOR_CAPSULES),
+        ]
+        return {key: needed for is_met, needed, keys in needs if not is_met for key in keys}

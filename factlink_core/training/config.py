@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import logging
 import math
 import runpy
 import typing
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from factlink_core.errors import FactlinkError
+
+logger = logging.getLogger(__name__)
 
 
 def bounded(default: Any, low: float, below: float = math.inf) -> Any:
@@ -44,6 +47,10 @@ class TrainConfig:
                 limit = f" and under {below}" if below < math.inf else ""
                 raise FactlinkError(f"{field.name} is {value}. It must be at least {low}{limit}.")
 
+    def unused(self) -> dict[str, str]:
+        """The keys that have no effect beside the other values, each with what it needs."""
+        return {}
+
 
 Config = TypeVar("Config", bound=TrainConfig)
 
@@ -60,7 +67,10 @@ def load_preset(path: Path) -> TrainConfig:
 
 
 def with_settings(config: Config, settings: Iterable[str]) -> Config:
-    """Applies `KEY=VALUE` strings."""
+    """Applies `KEY=VALUE` strings. One that would have no effect is refused.
+
+    A preset may hold values for settings that the user can add, so those get only a warning.
+    """
     kinds = {field.name: field.type for field in dataclasses.fields(config)}
     changes = {}
     for setting in settings:
@@ -71,7 +81,14 @@ def with_settings(config: Config, settings: Iterable[str]) -> Config:
             known = difflib.get_close_matches(key, kinds, n=1) or kinds
             raise FactlinkError(f'--set: there is no key "{key}". Try: {", ".join(known)}.')
         changes[key] = _parse(text, kinds[key])
-    return dataclasses.replace(config, **changes)
+    config = dataclasses.replace(config, **changes)
+    for key, needed in config.unused().items():
+        if getattr(config, key) == getattr(type(config), key):
+            continue
+        if key in changes:
+            raise FactlinkError(f"--set {key}: it has no effect without {needed}. Leave it out.")
+        logger.warning("The config's %s has no effect without %s.", key, needed)
+    return config
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
