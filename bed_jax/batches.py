@@ -14,7 +14,7 @@ from bed_jax.candidates.finder import EVIDENCE, Candidates
 from bed_jax.config import BedConfig
 from factlink_core.kb.entries import Entry
 from factlink_core.nn.batching import chunked, round_up
-from factlink_core.text.passages import Passage, split_words
+from factlink_core.text.passages import Passage
 from factlink_core.text.vocabulary import SEP, Vocabulary
 
 EntityText = tuple[str, str]
@@ -56,7 +56,7 @@ class Sentence:
 
     @classmethod
     def encode(cls, passage: Passage, candidates: Candidates, vocabulary: Vocabulary) -> Self:
-        words = [vocabulary.encode_word(word) for word in passage.words]
+        words = vocabulary.encode_words(passage.words, passage.spans)
         tokens = np.array(list(itertools.chain.from_iterable(words)), np.int32)
         return cls(tokens, np.cumsum([0, *map(len, words)], dtype=np.int32), candidates)
 
@@ -99,7 +99,7 @@ class EntityPacker:
         return pack(list(map(self._tokens, texts)), self._length)
 
     def _encode(self, text: EntityText) -> Int[np.ndarray, "time 2"]:
-        name, description = (self._vocabulary.encode(split_words(part)) for part in text)
+        name, description = map(self._vocabulary.encode_text, text)
         return np.array([*name, (SEP, 0), *description][: self._length], np.int32)
 
 

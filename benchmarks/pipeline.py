@@ -17,10 +17,10 @@ from bed_jax.pairs.examples import spare_slots
 from bed_jax.pairs.model import overlapping
 from bed_jax.training.preparation import prepare
 from bed_jax.training.sources import Source
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.task import train_capsnet
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, Span, Triple, read_corpus, write_corpus

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import Pair, parse_record
 from capsnet_jax.data.scoring import report
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.checkpoint import TrainedCapsNet
 from factlink.inputs import resources
 from factlink_core.corpus.documents import read_id
 from factlink_core.nn.batching import chunked

@@ -7,7 +7,6 @@ import numpy as np
 from bed_jax.batches import EntityText
 from bed_jax.pairs.model import Relations
 from factlink_core.kb.entries import Entry
-from factlink_core.text.passages import split_words
 from factlink_core.text.vocabulary import Vocabulary
 
 _NAME_TOKENS = 6
@@ -23,7 +22,7 @@ def pad_relations(
     learnt = np.zeros((len(relations), len(trained)), np.float32)
     columns = {id_: column for column, id_ in enumerate(trained)}
     for row, relation in enumerate(relations):
-        tokens = vocabulary.encode(split_words(relation.name))[:_NAME_TOKENS]
+        tokens = vocabulary.encode_text(relation.name)[:_NAME_TOKENS]
         names[row, : len(tokens)] = np.reshape(tokens, (-1, 2))
         if relation.id in columns:
             learnt[row, columns[relation.id]] = 1

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Bool
 
+from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.predictor import Predictor
-from capsnet_jax.checkpoint import TrainedCapsNet
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 from factlink_core.nn.batching import chunked
