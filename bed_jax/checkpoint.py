@@ -47,7 +47,7 @@ class TrainedBed:
         return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
 
     def passages(self, document: Document, kb: KnowledgeBase) -> Iterator[Passage]:
-        join, names = self.config.join_sentences, document.names
+        join, names = bool(self.config.join_sentences), document.names
         passages = split_passages(document.readable, kb.stands_across, join=join)
         return passages if names is None else (passage.with_names(names) for passage in passages)
 
@@ -76,9 +76,10 @@ class TrainedBed:
     def load(cls, path: Path) -> Self:
         stored = load_checkpoint(path, MODEL)
         with reporting_damage(path):
-            bert = stored.settings["bert"]
+            bert, config = stored.settings["bert"], stored.settings["config"]
+            config.pop("discount_cycles", None)  # Checkpoints of 0.1.0 have this key.
             return cls(
-                config=BedConfig(**stored.settings["config"]),
+                config=BedConfig(**config),
                 vocabulary=Vocabulary.from_json(stored.tables["vocabulary"]),
                 relations={label["id"]: Entry(**label) for label in stored.settings["labels"]},
                 lexicon=Lexicon(**stored.tables["lexicon"]),
@@ -93,6 +94,7 @@ class TrainedBed:
         """A checkpoint that a run builds on, and so must share these values with."""
         trained = cls.load(Path(path))
         for key in keys:
-            if (theirs := getattr(trained.config, key)) != getattr(config, key):
+            theirs = getattr(trained.config, key)
+            if theirs != getattr(config, key) and key not in config.unused():
                 raise FactlinkError(f"{path}: its {key} is {theirs}. Set the same value.")
         return trained

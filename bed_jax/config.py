@@ -1,7 +1,7 @@
 """BED's config. The defaults are the published model; `docs/bed.md` explains each value."""
 
 import dataclasses
-from typing import Literal
+from typing import Any, Literal
 
 from factlink_core.errors import FactlinkError
 from factlink_core.training.config import TrainConfig, bounded
@@ -11,39 +11,51 @@ ARCHITECTURE = (
     *("subwords", "bidirectional", "tie_mentions", "decision", "pretrained"),
 )
 """The values that a checkpoint's weights are bound to."""
+_FOR_THE_GRU = "vocabulary_size", "subwords", "sentence_layers", "bidirectional"
+_FOR_PAIRS = (
+    *("pair_width", "unlabelled_weight", "swap_entities"),
+    *("scramble_names", "doubt_aligned", "teacher"),
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class BedConfig(TrainConfig):
+    decision: Literal["decoder", "pairs"] = "decoder"
     start_from: str = ""
-    vectors: str = ""
-    pretrained: str = ""
 
     # Candidates.
     mention_finder: Literal["capitals", "stanza"] = "capitals"
-    join_sentences: bool = False
+    join_sentences: bool | None = False
     candidates: int = bounded(64, 2, 1025)
     candidate_odds: float = bounded(0.0, 0, 1)
     train_candidates: int = bounded(64, 2, 1025)
 
-    # Sizes.
-    vocabulary_size: int = bounded(64_000, 8)
+    # The encoders.
+    pretrained: str = ""
     embedding_width: int = bounded(512, 1)
     width: int = bounded(512, 2)
     entity_width: int = bounded(512, 1)
     entity_tokens: int = bounded(32, 2, 1025)
-    sentence_layers: int = bounded(1, 1)
-    ngram: int = bounded(3, 1)
-    pair_width: int = bounded(192, 4)
-
-    # Improvements.
-    subwords: bool = False
-    bidirectional: bool = False
     tie_mentions: bool = False
-    tune_threshold: bool = False
-    min_precision: float = bounded(0.0, 0, 1)
-    decision: Literal["decoder", "pairs"] = "decoder"
+
+    # The sentence encoder, without `pretrained`.
+    vectors: str = ""
+    vocabulary_size: int = bounded(64_000, 8)
+    subwords: bool = False
+    sentence_layers: int = bounded(1, 1)
+    bidirectional: bool = False
+
+    # The decoder.
+    ngram: int = bounded(3, 1)
     beam: int = bounded(1, 1, 65)
+
+    # The pair scorer.
+    pair_width: int = bounded(192, 4)
+    unlabelled_weight: float | None = bounded(None, 0)
+    swap_entities: float = bounded(0.0, 0, 1)
+    scramble_names: float | None = bounded(None, 0)
+    doubt_aligned: bool = False
+    teacher: str = ""
 
     # Regularisation.
     dropout: float = bounded(0.1, 0, 1)
@@ -51,29 +63,34 @@ class BedConfig(TrainConfig):
     blank_descriptions: float = bounded(0.0, 0, 1)
     hide_gold: float = bounded(0.0, 0, 1)
 
-    # For decision=pairs.
-    unlabelled_weight: float = bounded(1.0, 0)
-    swap_entities: float = bounded(0.0, 0, 1)
-    scramble_names: float = bounded(0.0, 0)
-    doubt_aligned: bool = False
-    discount_cycles: bool = False
-    teacher: str = ""
+    # The threshold.
+    tune_threshold: bool = False
+    min_precision: float = bounded(0.0, 0, 1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.decision == "pairs" and not self.tie_mentions:
             raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
-        for key in (
-            "teacher",
-            "swap_entities",
-            "scramble_names",
-            "doubt_aligned",
-            "discount_cycles",
-        ):
-            if getattr(self, key) and self.decision != "pairs":
-                raise FactlinkError(f"{key} needs decision=pairs. Leave it out.")
         if self.vectors and (self.pretrained or self.start_from):
             raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")
+
+    def open_weights(self, *, doubts: bool) -> dict[str, Any]:
+        """Values for the pair scorer's keys that are None, by whether the labels are doubted."""
+        usual = {"unlabelled_weight": 0.15 if doubts else 1.0, "scramble_names": float(doubts)}
+        return {key: value for key, value in usual.items() if getattr(self, key) is None}
+
+    def to_record(self) -> dict[str, Any]:
+        return super().to_record() | ({} if self.doubt_aligned else self.open_weights(doubts=False))
+
+    def unused(self) -> dict[str, str]:
+        needs = [
+            (self.decision == "decoder", "decision=decoder", ("ngram", "beam")),
+            (self.decision == "pairs", "decision=pairs", _FOR_PAIRS),
+            (not self.pretrained, "the GRU that `pretrained` replaces", _FOR_THE_GRU),
+            (bool(self.pretrained), "`pretrained`", ("pretrained_rate",)),
+            (self.tune_threshold, "tune_threshold=true", ("min_precision",)),
+        ]
+        return {key: needed for is_met, needed, keys in needs if not is_met for key in keys}
 
     @property
     def has_new_names(self) -> bool:

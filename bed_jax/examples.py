@@ -10,7 +10,6 @@ from jaxtyping import Bool, Float, Int
 from bed_jax.batches import Sentence
 from bed_jax.candidates.finder import Candidates
 from bed_jax.checkpoint import TrainedBed
-from bed_jax.config import BedConfig
 from bed_jax.training.sampling import HEAD, TAIL, WRONG, sample_candidates
 from bed_jax.training.sources import Source, read_source, report_left_out
 from factlink_core.corpus.documents import Span
@@ -43,13 +42,15 @@ def make_examples(source: Source, trained: TrainedBed) -> list[Example]:
     labels = {relation: number for number, relation in enumerate(trained.relations)}
     examples, left_out = [], []
     for document, parts in read_source(source, trained):
+        hidden = {t for t in document.triples if source.hidden & {t.head, t.tail}}
         taught = set()
         for passage, sentence, nearby, _, is_whole_text in parts:
             ids = {entity.id for entity in sentence.candidates.entities}
             held = [
                 triple
                 for triple in nearby
-                if all(e in ids or (adds_gold and (s or is_whole_text)) for e, s in triple.ends)
+                if triple not in hidden
+                and all(e in ids or (adds_gold and (s or is_whole_text)) for e, s in triple.ends)
             ]
             taught.update(held)
             triples = dict.fromkeys(
@@ -61,36 +62,32 @@ def make_examples(source: Source, trained: TrainedBed) -> list[Example]:
                 for triple in held
             )
             examples += [Example(sentence, tuple(triples))] * source.documents[document]
-        left_out += [document.place] * len(set(document.triples) - taught)
+        left_out += [document.place] * len(set(document.triples) - taught - hidden)
     report_left_out(left_out)
     return examples
 
 
 def draw(
-    example: Example, config: BedConfig, rng: np.random.Generator
+    example: Example, size: int, adds_gold: bool, rng: np.random.Generator
 ) -> tuple[Example, Float[np.ndarray, " candidate"]]:
-    """One view of an example: at most `train_candidates`, and the triples that they can express.
+    """One view of an example: at most `size` candidates, and the triples that they can express.
 
     The second value is each candidate's log weight in the sampled softmax.
     """
     candidates, triples = example.sentence.candidates, example.triples
     ends = list(dict.fromkeys(end for triple in triples for end in (triple.head, triple.tail)))
-    hidden = None
-    if ends and rng.random() < config.hide_gold:
-        hidden = ends[rng.integers(len(ends))].entity.id
-    wanted = {end.entity.id for end in ends} - {hidden}
-    pool = [i for i, entity in enumerate(candidates.entities) if entity.id != hidden]
-    gold = {row for row in pool if candidates.entities[row].id in wanted}
-    rows, log_weight = sample_candidates(pool, gold, config.train_candidates, rng)
+    wanted = {end.entity.id for end in ends}
+    gold = {row for row, entity in enumerate(candidates.entities) if entity.id in wanted}
+    rows, log_weight = sample_candidates(list(range(len(candidates.entities))), gold, size, rng)
     entities = [candidates.entities[row] for row in rows]
     mentions, evidence = candidates.mentions[rows], candidates.evidence[rows]
 
     # A missing gold entity takes a wrong candidate's place and evidence, so that only its text
     # sets it apart. A model that sees mentions could tell it by its span, and so gets none.
-    if not config.tie_mentions:
+    if adds_gold:
         spare = [slot for slot, entity in enumerate(entities) if entity.id not in wanted]
         for end in ends:
-            if spare and end.entity.id != hidden and end.entity not in entities:
+            if spare and end.entity not in entities:
                 slot = spare.pop(rng.integers(len(spare)))
                 entities[slot], log_weight[slot] = end.entity, 0
                 mentions[slot] = end.mention or mentions[slot]  # It orders the triples.

@@ -28,6 +28,7 @@ class DecoderTask(BiEncoderTask):
     def __init__(
         self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
+        sources = [source.hiding(config.hide_gold) for source in sources]
         trained = prepare(config, sources)
         self._examples = [e for source in sources for e in make_examples(source, trained)]
         if not any(example.triples for example in self._examples):
@@ -36,13 +37,16 @@ class DecoderTask(BiEncoderTask):
 
     def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         config = self._config
-        drawn = [draw(self._examples[index], config, rng) for index in indices]
+        time, triples = self.buckets[indices[0]]
+        size, width = (
+            config.batch_size,
+            min(2 * triples + config.train_candidates, config.candidates),
+        )
+        drawn = [draw(self._examples[i], width, not config.tie_mentions, rng) for i in indices]
         examples = [example for example, _ in drawn]
         sentences = blank_descriptions(
             [e.sentence for e in examples], map(roles, examples), config.blank_descriptions, rng
         )
-        size, width = config.batch_size, min(config.train_candidates, config.candidates)
-        time, triples = self.buckets[indices[0]]
         padded, texts = pad_sentences(sentences, (size, time, width))
         targets = pad_targets(examples, [weights for _, weights in drawn], (size, triples, width))
         return Batch(padded, self._pack(texts), targets)

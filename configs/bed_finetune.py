@@ -9,7 +9,7 @@ from bed_jax.config import BedConfig
 
 config = BedConfig(
     start_from="bundled",
-    join_sentences=True,
+    join_sentences=None,  # The corpus decides.
     epochs=15,
     batch_size=16,
     learning_rate=3e-3,
@@ -31,5 +31,4 @@ config = BedConfig(
     token_dropout=0.04,
     hide_gold=0.1,
     doubt_aligned=True,
-    discount_cycles=True,
 )

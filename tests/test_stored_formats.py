@@ -1,14 +1,18 @@
 """What a release has stored opens whole in every later one. Never rewrite `stored/`: add to it."""
 
+import dataclasses
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 import factlink
+from factlink.inputs.resources import MODEL
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.kb.update import add_entities, remove_entities
+from factlink_core.training.workdir import claim
 
 STORED = Path(__file__).with_name("stored") / "v1"
 
@@ -44,3 +48,27 @@ def test_an_att_capnet_checkpoint_gives_the_same_relations():
     assert [(r.relation, r.score) for r in result.relations] == [
         ("died", pytest.approx(0.9261, abs=1e-3))
     ]
+
+
+def test_a_checkpoint_that_discounted_cycles_opens_and_keeps_both_facts(tmp_path):
+    manifest = shutil.copytree(MODEL, tmp_path / "model") / "checkpoint.json"
+    stored = json.loads(manifest.read_text("utf-8"))
+    stored["config"] |= {"discount_cycles": True, "beam": 4}
+    manifest.write_text(json.dumps(stored))
+    text = "Marie Curie was born in Warsaw and died in Warsaw."
+    (document,) = factlink.load(manifest.parent).extract(text)
+    assert {triple.relation for triple in document.triples} == {"P19", "P20"}
+
+
+def test_a_run_of_the_first_release_is_the_same_run_today(tmp_path, by_pairs):
+    config = json.loads((STORED / "pairs" / "checkpoint.json").read_text("utf-8"))["config"]
+    config |= {"candidate_odds": 0.0, "scramble_names": 0.0}
+    config |= {"doubt_aligned": False, "discount_cycles": False}
+    del config["save_seconds"]
+    (tmp_path / "run.json").write_text(json.dumps({"config": config, "data": ".", "inputs": {}}))
+    shutil.copytree(STORED / "pairs", tmp_path / "best" / "step-00000001")
+    with claim(tmp_path, by_pairs, tmp_path, {}):
+        pass
+    changed = dataclasses.replace(by_pairs, unlabelled_weight=0.5)
+    with pytest.raises(factlink.FactlinkError, match=r"unlabelled_weight was 1\.0 and is now 0\.5"):
+        claim(tmp_path, changed, tmp_path, {}).__enter__()

@@ -1,6 +1,7 @@
 """The pair scorer as a task for the trainer."""
 
 import dataclasses
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +28,8 @@ from factlink_core.errors import FactlinkError
 from factlink_core.kb.entries import Entry
 from factlink_core.nn.batching import round_up
 
+logger = logging.getLogger(__name__)
+
 _FEW_SLOTS, _MANY_SLOTS = 6, 12
 
 
@@ -37,7 +40,14 @@ class PairTask(BiEncoderTask):
         self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
         teacher = load_teacher(config) if config.teacher else None
-        sources = [source.hiding(config.hide_gold) for source in sources]
+        sources = [source.hiding(config.hide_gold, needs_spans=True) for source in sources]
+        aligned = sum(document.aligned for document in sources[0].documents)
+        doubts = config.doubt_aligned and 2 * aligned > len(sources[0].documents)
+        config = _with_weights(config, doubts)
+        if doubts and config.tune_threshold and not config.min_precision:
+            # Aligned labels call each new fact wrong, and so push the best threshold above those.
+            self.highest_threshold = self.untuned_threshold
+            logger.info("Chosen: a threshold of at most 0.5, as min_precision is not set.")
         trained = prepare(config, sources, teacher, _with_relations)
         self._examples = _make_examples(trained, sources, teacher)
         if not any(len(example.facts.where) for example in self._examples):
@@ -73,6 +83,15 @@ class PairTask(BiEncoderTask):
         return pair_loss(outputs[0], outputs[1], targets)
 
 
+def _with_weights(config: BedConfig, doubts: bool) -> BedConfig:
+    """Fills in what the config leaves open. Among aligned labels, a missing one may be a fact."""
+    chosen = config.open_weights(doubts=doubts)
+    if chosen and config.doubt_aligned:
+        values = " and ".join(f"{key}={value:g}" for key, value in chosen.items())
+        logger.info("Chosen: %s, as the labels are %saligned.", values, "" if doubts else "not ")
+    return dataclasses.replace(config, **chosen)
+
+
 def _with_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:
     """A relation that is new to the checkpoint starts with no offset."""
     learnt = dict(zip(start.relations, start.params["offsets"], strict=True))
@@ -86,6 +105,7 @@ def _make_examples(
 ) -> list[Example]:
     columns = {relation: column for column, relation in enumerate(trained.relations)}
     weight = trained.config.unlabelled_weight
+    assert weight is not None
     examples, origins, counts, left_out = [], [], [], []
     for source in sources:
         used = np.isin(list(columns), list(source.relations))

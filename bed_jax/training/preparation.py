@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 _JOINING_DOCUMENTS = 500
 _WORTH_JOINING = 0.05
 """The fewest facts across sentences, for each one within a sentence."""
-_DOUBTED_WEIGHT = 0.15
 
 
 WithRelations = Callable[[TrainedBed, dict[str, Entry]], TrainedBed]
@@ -46,23 +45,13 @@ def prepare(
     with_relations: WithRelations = _with_its_own_relations,
 ) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
-    if config.doubt_aligned and not _is_aligned(sources[0]):
-        config = dataclasses.replace(config, doubt_aligned=False)
-    if config.doubt_aligned:
-        logger.info("The labels are aligned, so a pair with no label may still be a fact.")
-        weight = min(config.unlabelled_weight, _DOUBTED_WEIGHT)
-        config = dataclasses.replace(config, scramble_names=1.0, unlabelled_weight=weight)
     trained = _untrained(config, sources, teacher, with_relations)
-    if not config.join_sentences:
+    if config.join_sentences is not None:
         return trained
-    if _has_facts_across_sentences(trained, sources[0]):
-        logger.info("The corpus has facts across sentences, so the model will read them joined.")
-        return trained
-    return dataclasses.replace(trained, config=dataclasses.replace(config, join_sentences=False))
-
-
-def _is_aligned(source: Source) -> bool:
-    return 2 * sum(document.aligned for document in source.documents) > len(source.documents)
+    join = _has_facts_across_sentences(trained, sources[0])
+    message = "Chosen: join_sentences=%s, as %s facts of the corpus reach across sentences."
+    logger.info(message, *(("true", "many") if join else ("false", "few or no")))
+    return dataclasses.replace(trained, config=dataclasses.replace(config, join_sentences=join))
 
 
 def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:
@@ -100,6 +89,8 @@ def _untrained(
             f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
         )
     if start:
+        if config.vocabulary_size not in (start.config.vocabulary_size, BedConfig.vocabulary_size):
+            logger.warning("The config's vocabulary_size has no effect with start_from.")
         trained = with_relations(
             dataclasses.replace(start, config=config), _kept(relations, sources)
         )

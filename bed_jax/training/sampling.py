@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -15,15 +15,15 @@ WRONG, HEAD, TAIL = range(3)
 
 
 def sample_candidates(
-    pool: list[int], wanted: Container[int], size: int, rng: np.random.Generator
+    pool: list[int], wanted: Collection[int], size: int, rng: np.random.Generator
 ) -> tuple[list[int], Float[np.ndarray, " candidate"]]:
-    """The best two thirds of `size`, the wanted ones, and a sample of the rest.
+    """The wanted ones, the best two thirds of `size` if they leave room, and a sample of the rest.
 
     The second value is each candidate's log weight in the sampled softmax.
     """
     if len(pool) <= size:
         return pool, np.zeros(len(pool), np.float32)
-    best = 2 * size // 3
+    best = min(2 * size // 3, max(0, size - len(wanted)))
     sure = pool[:best] + [row for row in pool[best:] if row in wanted]
     rest = [row for row in pool[best:] if row not in wanted]
     count = max(0, size - len(sure))

@@ -32,12 +32,15 @@ class Source:
     hidden: frozenset[str] = frozenset()
     """The entities that training treats as if the knowledge base lacked them."""
 
-    def hiding(self, share: float) -> "Source":
+    def hiding(self, share: float, *, needs_spans: bool = False) -> "Source":
+        """With `needs_spans`, an entity stays if no span says which name stands for it."""
         texts = Counter(entity for document in self.documents for entity in document.named)
-        # Without a span, nothing says which new name stands for a hidden entity.
-        unplaced = {entity for d in self.documents for entity, span in d.ends if span is None}
-        rare = {entity for entity, count in texts.items() if count <= _RARE} - unplaced
+        rare = {entity for entity, count in texts.items() if count <= _RARE}
+        if needs_spans:
+            rare -= {entity for d in self.documents for entity, span in d.ends if span is None}
         hidden = frozenset(e for e in rare if zlib.crc32(e.encode()) < share * 2**32)
+        if share:
+            logger.info("hide_gold hides %d of %d entities.", len(hidden), len(texts))
         return dataclasses.replace(self, hidden=hidden)
 
     @property

@@ -41,6 +41,7 @@ class Batch(NamedTuple):
 class BiEncoderTask(abc.ABC):
     predictor: type[Predictor]
     untuned_threshold: float
+    highest_threshold = 1.0
 
     def __init__(
         self, trained: TrainedBed, buckets: list[Bucket], kb: KnowledgeBase, dev: Sequence[Document]
@@ -110,9 +111,7 @@ class BiEncoderTask(abc.ABC):
         config, threshold = self._config, self.untuned_threshold
         if config.tune_threshold:
             best, _ = best_threshold(gold, predicted, config.min_precision)
-            # Aligned labels call each new fact wrong, and so push the best threshold above those.
-            is_capped = config.doubt_aligned and not config.min_precision
-            threshold = min(best, threshold) if is_capped else best
+            threshold = min(best, self.highest_threshold)
         return counts_at(gold, predicted, threshold).to_dict() | {"threshold": threshold}
 
     def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:

@@ -5,6 +5,7 @@ import difflib
 import logging
 import math
 import runpy
+import types
 import typing
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,6 +14,9 @@ from typing import Any, Literal, TypeVar
 from factlink_core.errors import FactlinkError
 
 logger = logging.getLogger(__name__)
+
+AUTO = "auto"
+"""How `--set` writes None, which leaves a value for training to choose."""
 
 
 def bounded(default: Any, low: float, below: float = math.inf) -> Any:
@@ -43,9 +47,13 @@ class TrainConfig:
             if not _has_type(value, kind):
                 raise FactlinkError(f"{field.name} is {value!r}. It must be {_describe(kind)}.")
             low, below = field.metadata.get("range", (None, None))
-            if low is not None and not low <= value < below:
+            if low is not None and value is not None and not low <= value < below:
                 limit = f" and under {below}" if below < math.inf else ""
                 raise FactlinkError(f"{field.name} is {value}. It must be at least {low}{limit}.")
+
+    def to_record(self) -> dict[str, Any]:
+        """What two runs must share to be the same."""
+        return {k: value for k, value in dataclasses.asdict(self).items() if k != "save_seconds"}
 
     def unused(self) -> dict[str, str]:
         """The keys that have no effect beside the other values, each with what it needs."""
@@ -98,6 +106,8 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 def _parse(text: str, kind: Any) -> Any:
     """The value, or the text itself, which the config then refuses."""
+    if sure := _optional(kind):
+        return None if text == AUTO else _parse(text, sure)
     if kind is bool:
         return {"true": True, "false": False}.get(text.lower(), text)
     try:
@@ -106,13 +116,22 @@ def _parse(text: str, kind: Any) -> Any:
         return text
 
 
+def _optional(kind: Any) -> Any:
+    """X, if the type is `X | None`."""
+    return typing.get_args(kind)[0] if isinstance(kind, types.UnionType) else None
+
+
 def _has_type(value: object, kind: Any) -> bool:
+    if sure := _optional(kind):
+        return value is None or _has_type(value, sure)
     if typing.get_origin(kind) is Literal:
         return value in typing.get_args(kind)
     return type(value) is kind or (kind is float and type(value) is int)
 
 
 def _describe(kind: Any) -> str:
+    if sure := _optional(kind):
+        return f"{_describe(sure)}, or {AUTO} (in Python, None)"
     if typing.get_origin(kind) is Literal:
         return "one of " + ", ".join(typing.get_args(kind))
     return {bool: "true or false", int: "a whole number", float: "a number", str: "text"}[kind]

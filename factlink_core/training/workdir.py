@@ -1,7 +1,6 @@
 """A run's folder: what it was started with, and the lock that keeps a second run out."""
 
 import contextlib
-import dataclasses
 import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -31,10 +30,8 @@ def claim(
     if workdir.exists() and not recorded_data(workdir) and not _is_unused(workdir):
         raise FactlinkError(f"{workdir}: other files are already there. Choose a new --workdir.")
     workdir.mkdir(parents=True, exist_ok=True)
-    values = dataclasses.asdict(config)
-    del values["save_seconds"]
     digests = {part: _digest(path) for part, path in inputs.items()}
-    run = {"config": values, "data": str(data.resolve()), "inputs": digests}
+    run = {"config": config.to_record(), "data": str(data.resolve()), "inputs": digests}
     try:
         lock = filelock.FileLock(workdir / _LOCK).acquire(blocking=False)
     except filelock.Timeout as error:
@@ -85,6 +82,7 @@ def _require_same(workdir: Path, old: dict[str, Any], new: dict[str, Any]) -> No
     changes = [
         f"{key} was {old['config'].get(key)} and is now {new['config'].get(key)}"
         for key in differences(old["config"], new["config"])
+        if key in new["config"]  # A key that has been retired since does not count.
     ] + [f"the {part} data has changed" for part in differences(old["inputs"], new["inputs"])]
     if changes:
         raise FactlinkError(

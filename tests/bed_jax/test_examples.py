@@ -7,7 +7,6 @@ import pytest
 from bed_jax.batches import Sentence
 from bed_jax.candidates.finder import EVIDENCE, Candidates
 from bed_jax.checkpoint import TrainedBed
-from bed_jax.config import BedConfig
 from bed_jax.examples import End, Example, Gold, draw, make_examples, pad_targets, roles
 from bed_jax.training.sampling import blank_descriptions
 from bed_jax.training.sources import Source
@@ -30,7 +29,7 @@ def example(tail=ENTITIES[1], tail_mention=(1, 2), entities=ENTITIES):
 def test_an_added_gold_entity_has_a_wrong_candidates_place_and_evidence():
     original, rng, places = example(MISSING, (25, 27)), np.random.default_rng(0), Counter()
     for _ in range(950):
-        drawn, _ = draw(original, BedConfig(), rng)
+        drawn, _ = draw(original, 64, True, rng)
         candidates = drawn.sentence.candidates
         place = candidates.entities.index(MISSING)
         places[place] += 1
@@ -41,21 +40,35 @@ def test_an_added_gold_entity_has_a_wrong_candidates_place_and_evidence():
     assert max(places.values()) < 2.5 * min(places.values())
 
 
-@pytest.mark.parametrize(
-    ("tail", "config"),
-    [(MISSING, BedConfig(tie_mentions=True)), (ENTITIES[1], BedConfig(hide_gold=0.999))],
-)
-def test_a_triple_whose_entity_is_no_candidate_is_not_taught(tail, config):
-    drawn, _ = draw(example(tail), config, np.random.default_rng(0))
-    assert drawn.triples == ()
-    assert not {ENTITIES[0], tail} <= set(drawn.sentence.candidates.entities)
+def test_a_triple_whose_entity_is_no_candidate_is_not_taught():
+    drawn, _ = draw(example(MISSING), 64, False, np.random.default_rng(0))
+    assert drawn.triples == () and drawn.sentence.candidates.entities == ENTITIES
+
+
+def test_sampling_keeps_the_gold_candidates_before_the_best():
+    triple = Gold(End(ENTITIES[18], None), 0, End(ENTITIES[19], None))
+    late = dataclasses.replace(example(), triples=(triple,))
+    assert draw(late, 3, False, np.random.default_rng(0))[0].triples == (triple,)
+
+
+@pytest.mark.parametrize("tie_mentions", [False, True])
+def test_a_hidden_entity_is_no_candidate_and_has_no_triple(bed_run, toy_kb, caplog, tie_mentions):
+    triples = Triple("p0", "born", "t0"), Triple("p0", "died", "t4")
+    document = Document(0, "Ada Moss was born in Arden and died in Elgin.", triples)
+    trained = TrainedBed.load(bed_run)
+    config = dataclasses.replace(trained.config, tie_mentions=tie_mentions)
+    source = Source(Counter([document]), toy_kb, frozenset(["t0"]))
+    with caplog.at_level("INFO", "bed_jax"):
+        (found,) = make_examples(source, dataclasses.replace(trained, config=config))
+    assert {entity.id for entity in found.sentence.candidates.entities} == {"p0", "t4"}
+    assert [t.tail.entity.id for t in found.triples] == ["t4"] and not caplog.text
 
 
 def test_sampled_candidates_estimate_the_full_softmax():
     rng, odds = np.random.default_rng(0), np.linspace(3, 0.1, 20)
     totals = []
     for _ in range(600):
-        drawn, log_weight = draw(example(ENTITIES[15]), BedConfig(train_candidates=9), rng)
+        drawn, log_weight = draw(example(ENTITIES[15]), 9, True, rng)
         rows = [ENTITIES.index(entity) for entity in drawn.sentence.candidates.entities]
         assert len(set(rows)) == 9 and log_weight[rows.index(15)] == 0
         totals.append(odds[rows] @ np.exp(log_weight))

@@ -98,7 +98,8 @@ def test_a_hidden_entity_is_taught_as_a_new_one(example_of):
 
 def test_an_entity_with_no_span_is_never_hidden(toy_kb):
     source = Source(Counter([Document(0, TEXT, (Triple(*BORN.fact, (0, 8)),))]), toy_kb)
-    assert source.hiding(1).hidden == {"p0"}
+    assert source.hiding(1, needs_spans=True).hidden == {"p0"}
+    assert source.hiding(1).hidden == {"p0", "t0"}
 
 
 def test_the_teacher_fills_in_and_weakens_labels_only_where_the_corpus_allows(example_of, trained):

@@ -11,7 +11,6 @@ import pytest
 import factlink
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.pairs.scrambling import Scrambler
-from bed_jax.training.preparation import prepare
 from bed_jax.training.run import train_bed
 from bed_jax.training.sources import Source
 from bed_jax.variants import make_task
@@ -64,12 +63,26 @@ def test_scrambling_changes_gold_names_as_their_entities_and_no_other_word(
     assert np.array_equal(after.entities.tokens[is_relation], before.entities.tokens[is_relation])
 
 
-@pytest.mark.parametrize(("aligned", "expected"), [(True, (1, 0.15)), (False, (0, 1))])
-def test_only_aligned_labels_are_doubted(pairs_run, by_pairs, toy_kb, aligned, expected):
-    source = Source(Counter([Document(0, "Ada Moss likes Arden.", aligned=aligned)]), toy_kb)
-    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), doubt_aligned=True)
-    config = prepare(config, [source], None).config
-    assert (config.scramble_names, config.unlabelled_weight) == expected
+@pytest.mark.parametrize(
+    ("aligned", "given", "expected", "said"),
+    [
+        (True, {}, (1, 0.15), "unlabelled_weight=0.15 and scramble_names=1, as the labels are al"),
+        (False, {}, (0, 1), "unlabelled_weight=1 and scramble_names=0, as the labels are not"),
+        (True, {"scramble_names": 0}, (0, 0.15), "unlabelled_weight=0.15, as"),
+        (True, {"unlabelled_weight": 1.0}, (1, 1), "scramble_names=1, as"),
+    ],
+)
+def test_doubt_fills_in_only_what_the_config_leaves_open(
+    pairs_run, by_pairs, toy_kb, caplog, aligned, given, expected, said
+):
+    train = [Document(0, "Ada Moss likes Arden.", (Triple("p0", "born", "t0"),), aligned=aligned)]
+    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), doubt_aligned=True, **given)
+    with caplog.at_level("INFO", "bed_jax"):
+        task = make_task(config, [Source(Counter(train), toy_kb)], train)
+    stored = task.checkpoint({}, {"threshold": 0}).settings["config"]
+    assert (stored["scramble_names"], stored["unlabelled_weight"]) == expected
+    assert stored["doubt_aligned"] and f"Chosen: {said}" in caplog.text
+    assert task.highest_threshold == (0.5 if aligned else 1)
 
 
 def test_a_teacher_must_score_pairs(bed_run, by_pairs, toy_kb):

@@ -9,11 +9,12 @@ import pytest
 
 import factlink
 from bed_jax.checkpoint import TrainedBed
+from bed_jax.training import preparation
 from bed_jax.training.run import train_bed
 from bed_jax.training.sources import Source
 from bed_jax.variants import make_extractor, make_task
 from factlink.data.evaluation import evaluate
-from factlink_core.corpus.documents import read_corpus, write_corpus
+from factlink_core.corpus.documents import Document, Triple, read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
 
 
@@ -78,3 +79,37 @@ def test_a_fault_in_the_data_does_not_block_the_workdir(tmp_path, improved, toy_
         (data / "train.jsonl").write_text(original.replace('"died"', f'"{wrong}"'))
         with pytest.raises(FactlinkError, match=f'train.jsonl:2: relation "{wrong}" is not in'):
             train_bed(improved, data, tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("given", "text", "expected"),
+    [
+        (None, "Ada Moss slept. It was in Arden.", True),
+        (None, "Ada Moss slept in Arden.", False),
+        (True, "Ada Moss slept in Arden.", True),
+        (False, "Ada Moss slept. It was in Arden.", False),
+    ],
+)
+def test_the_corpus_decides_on_joining_only_if_the_config_does_not(
+    bed_run, improved, toy_kb, caplog, given, text, expected
+):
+    config = dataclasses.replace(improved, start_from=str(bed_run), join_sentences=given)
+    source = Source(Counter([Document(0, text, (Triple("p0", "born", "t0"),))]), toy_kb)
+    with caplog.at_level("INFO", "bed_jax"):
+        assert preparation.prepare(config, [source]).config.join_sentences is expected
+    assert (f"Chosen: join_sentences={expected}".lower() in caplog.text.lower()) == (given is None)
+
+
+@pytest.mark.parametrize(("run", "room", "left"), [("bed_run", 8, 1), ("pairs_run", 6, 3)])
+def test_hide_gold_and_train_candidates_mean_the_same_for_both(
+    request, toy_data, toy_kb, run, room, left
+):
+    """Of Ada Moss and Elgin, the rare one goes. A pair scorer also has both as new names."""
+    workdir, train = request.getfixturevalue(run), read_corpus(toy_data / "train.jsonl")
+    values = {"start_from": str(workdir), "candidates": 64, "train_candidates": 3}
+    config = dataclasses.replace(TrainedBed.load(workdir).config, hide_gold=0.999, **values)
+    common = [document for document in train if "t4" not in document.named]
+    rare = Document(0, "Ada Moss died in Elgin.", (Triple("p0", "died", "t4", (0, 8), (17, 22)),))
+    batch = prepare(config, toy_kb, [rare, *common]).batch([0], np.random.default_rng(0))
+    assert batch.sentences.present.shape[1] == room + 3
+    assert batch.sentences.present.sum() == left
