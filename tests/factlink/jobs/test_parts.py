@@ -2,6 +2,7 @@ import pytest
 
 import factlink
 from factlink.jobs import parts, resuming
+from factlink_core.text import sentences
 
 TEXT = "😀 Marie Curie was born in Warsaw.\n\nIt rained. Albert Einstein died in Princeton. " * 9
 
@@ -35,3 +36,16 @@ def test_a_job_resumes_within_a_document(tmp_path, monkeypatch):
         run(3)
     assert run(None) == [factlink.Document("a", TEXT)]
     assert "".join(read) == TEXT
+
+
+def test_only_the_text_near_a_cut_is_split_to_find_it(monkeypatch):
+    split, lengths = sentences.sentencex.get_sentence_boundaries, []
+
+    def counted(language, block):
+        lengths.append(len(block))
+        return split(language, block)
+
+    monkeypatch.setattr(sentences.sentencex, "get_sentence_boundaries", counted)
+    text = "Dr. Moss met St. John. " * 60_000
+    starts = parts._starts(text, None)
+    assert starts == [0, 500_020, 1_000_040] and sum(lengths) < len(text) / 10
