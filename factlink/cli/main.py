@@ -15,10 +15,13 @@ from typing import Any
 from factlink.cli.arguments import parse_command
 from factlink.cli.overlap import kept_apart
 from factlink_core.errors import FactlinkError
+from factlink_core.io import files
 from factlink_core.io.cache import keep_compiled_code
 from factlink_core.nn.allocator import keep_freed_memory
 
 _PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
+_STDOUT = Path("standard output")
+"""What a write that names nothing went to. Each writer of a file names its own."""
 
 
 class _CauseOnly(logging.Formatter):
@@ -26,6 +29,12 @@ class _CauseOnly(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         return str(ei[1])
+
+
+def _unless_late(unraisable: Any) -> None:
+    """After a save has failed, each of Orbax's other writes finds its event loop closed."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)
 
 
 def main() -> None:
@@ -38,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
     """Runs a command as the whole process, and returns the exit status."""
     set_up_process(training=args.command in ("train", "experiments"))
     try:
-        with kept_apart(args), _profiling(getattr(args, "profile", None)):
+        with files.naming(_STDOUT), kept_apart(args), _profiling(getattr(args, "profile", None)):
             importlib.import_module(f"factlink.cli.commands.{args.command}").run(args)
-        sys.stdout.flush()
+            sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         _drop_output()
         return 141
@@ -48,23 +57,14 @@ def run(args: argparse.Namespace) -> int:
         print(error, file=sys.stderr)
         return 1
     except OSError as error:
-        unnamed = "factlink" if _can_flush() else "standard output"
-        place = error.filename or unnamed
+        if (place := error.filename or "factlink") == str(_STDOUT):
+            _drop_output()
         print(f"{place}: {error.strerror or error}. Check the path and the disk.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
-
-
-def _can_flush() -> bool:
-    try:
-        sys.stdout.flush()
-    except OSError:
-        _drop_output()
-        return False
-    return True
 
 
 def _drop_output() -> None:
@@ -90,6 +90,7 @@ def set_up_process(*, training: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_CauseOnly())
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
+    sys.unraisablehook = _unless_late
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what we report ourselves.
     for package in _PACKAGES:
         logging.getLogger(package).setLevel(logging.INFO)

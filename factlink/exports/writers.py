@@ -21,9 +21,8 @@ def open_output(path: Path | None) -> Iterator[TextIO]:
     if path and path.is_dir():
         raise FactlinkError(f"{path}: this is a folder. Give a file's name as --output.")
     if path is None or _is_standard(path):
-        with files.naming(Path("standard output")):
-            yield sys.stdout
-            sys.stdout.flush()
+        yield sys.stdout
+        sys.stdout.flush()
     else:
         with files.replacing_file(path) as stream:
             yield stream

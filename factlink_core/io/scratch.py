@@ -13,7 +13,6 @@ import filelock
 
 from factlink_core.errors import FactlinkError
 
-MOVE_TEMPORARY = "Free some space in the temporary folder, or set TMPDIR to another."
 _LOCK = "factlink.lock"
 
 
@@ -45,7 +44,10 @@ def temporary_database(job: str) -> Iterator[sqlite3.Connection]:
         with contextlib.closing(sqlite3.connect("")) as database:
             yield database
     except sqlite3.OperationalError as error:
-        raise FactlinkError(f"{job} on disk failed ({error}). {MOVE_TEMPORARY}") from error
+        raise FactlinkError(
+            f"{job} on disk failed ({error}). Free some space in the temporary folder, or set "
+            "TMPDIR to another."
+        ) from error
 
 
 def remove_partial(folder: Path, name: str = "") -> None:

@@ -71,9 +71,11 @@ def open_index(database: sqlite3.Connection, folder: Path) -> tantivy.Index:
             return _open_through_links(folder)
         except (OSError, ValueError) as error:  # tantivy raises ValueError.
             cause = getattr(error, "strerror", None) or error
+            remedy = "check TMPDIR, and that the folder is whole"
+            if isinstance(error, PermissionError):
+                remedy = "have its owner run `chmod -R a+rX` on it"
     message = "%s cannot be opened in place (%s), so the names are indexed in memory on each run."
-    remedy = "To save that time, have its owner run `chmod -R a+rX` on it, and check TMPDIR."
-    logger.warning(f"{message} {remedy}", folder, cause)
+    logger.warning(f"{message} To save that time, %s.", folder, cause, remedy)
     return _loaded(make_index(database, None))
 
 

@@ -29,7 +29,7 @@ def read_sources(
     """
     for path in paths:
         skipped: Counter[str] = Counter()
-        is_dump, items = _open(path, skipped)
+        (is_dump, items), place = _open(path, skipped), None
         for place, record, is_property in tqdm(items, unit=" entries", delay=3, disable=None):
             entry = parse_entry(record, place)
             if is_property and not (relations and is_dump):
@@ -38,6 +38,8 @@ def read_sources(
                 skipped[f"with a prior or sitelink count under {min_prior}"] += 1
             else:
                 yield place, entry, bool(is_property)
+        if not place and not skipped:
+            logger.warning("%s: there is no entry in it.", files.label(path))
         _report(path, skipped)
 
 

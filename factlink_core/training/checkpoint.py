@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import dataclasses
+import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -91,8 +93,13 @@ def reporting_damage(path: Path) -> Iterator[None]:
 
 def save_arrays(folder: Path, tree: Any) -> None:
     """Saves host copies, so that the arrays open on any device."""
-    with _checkpointer() as checkpointer:
-        checkpointer.save(folder.resolve(), jax.device_get(tree))
+    try:
+        with _checkpointer() as checkpointer:
+            checkpointer.save(folder.resolve(), jax.device_get(tree))
+    except ValueError as error:  # TensorStore gives the system's code only in its message.
+        if not (code := re.search(r"os_error_code='(\d+)'", str(error))):
+            raise
+        raise OSError(int(code[1]), os.strerror(int(code[1])), str(folder)) from error
     # Orbax writes the folder's absolute path into its marker, and checkpoints get shared.
     (folder / "commit_success.txt").write_text("")
 

@@ -38,7 +38,7 @@ def claim(
         raise FactlinkError(
             f"{workdir}: another run is using it. Wait for that one, or choose a new --workdir."
         ) from error
-    with lock:
+    with lock, files.naming(workdir):
         if has_started(workdir):
             _require_same(workdir, files.read_json(workdir / RUN), run)
         scratch.remove_partial(workdir)

@@ -4,13 +4,17 @@ import errno
 import io
 import os
 import sqlite3
+import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from factlink.exports.facts import Evidence, Statement, merged
 from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.training.checkpoint import save_arrays
 
 BORN = "--text=Marie Curie was born in Warsaw."
 
@@ -54,10 +58,10 @@ def test_csv_has_one_line_end_where_standard_output_translates_them(command, mon
 
 
 @contextlib.contextmanager
-def full_disk():
+def full_disk(after=0):
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (after, limits[1]))
     try:
         yield
     finally:
@@ -89,3 +93,22 @@ def test_merging_on_a_full_disk_says_where_to_make_room(monkeypatch):
     fact = Statement("a", "A", "r", "R", "b", "B", (Evidence(1, (0, 1), (2, 3), 0.5, "x" * 10**5),))
     with pytest.raises(FactlinkError, match=r"disk is full.*TMPDIR"):
         list(merged([fact]))
+
+
+def test_a_full_disk_names_the_checkpoint_and_not_its_hidden_folder():
+    with (
+        pytest.raises(OSError) as caught,
+        full_disk(2000),
+        files.replacing_folder(Path("step")) as new,
+    ):
+        save_arrays(new / "arrays", {"w": np.random.default_rng(0).random(10_000)})
+    assert (caught.value.errno, caught.value.filename) == (errno.EFBIG, "step")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_standard_output_is_named_once(toy_data):
+    words = [sys.executable, "-m", "factlink", "kb", "info", toy_data]
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert [line.partition(":")[0] for line in result.stderr.splitlines()] == ["standard output"]

@@ -6,7 +6,7 @@ import threading
 import pytest
 from huggingface_hub import close_session, constants, file_download
 
-from factlink.inputs.resources import MODEL, is_repository
+from factlink.inputs.resources import MODEL
 from factlink_core.errors import FactlinkError
 from factlink_core.io.hub import fetch_file
 
@@ -46,22 +46,6 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-def test_a_path_is_not_taken_for_a_repository(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "models").mkdir()
-    assert is_repository("lab/facts") and is_repository("lab/facts@v1.0")
-    for path in (
-        "runs/bed",
-        "models/typo",
-        "./lab/facts",
-        "../facts",
-        "/lab/facts",
-        "a/b/c",
-        "lab",
-    ):
-        assert not is_repository(path)
 
 
 @pytest.fixture

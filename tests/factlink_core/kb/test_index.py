@@ -82,3 +82,13 @@ def test_a_private_one_is_not_called_damaged(path):
     (path / "entries.sqlite").chmod(0o600)
     out, _ = reader(path).communicate("")
     assert "you may not read entries.sqlite" in out and "build" not in out
+
+
+def test_a_killed_update_that_only_the_owner_can_undo_is_named(path):
+    dying = (
+        "import os, sqlite3, sys; d = sqlite3.connect(sys.argv[1]);"
+        "d.execute('PRAGMA cache_size = 1');"
+        "d.execute('UPDATE entities SET description = ?', ['x' * 10**6]); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", dying, path / "entries.sqlite"])
+    assert "an update was killed" in reader(path).communicate("")[0]

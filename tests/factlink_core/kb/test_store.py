@@ -133,3 +133,8 @@ def test_sqlite_is_given_a_path_since_it_refuses_the_uri_of_a_share(jsonl, tmp_p
     with pytest.raises(FactlinkError, match=r"it has no entries\.sqlite"):
         KnowledgeBase(path)
     assert not (path / "entries.sqlite").exists()
+
+
+def test_an_empty_source_among_others_is_reported(jsonl, tmp_path, caplog):
+    build_kb([jsonl("e.jsonl", ENTITIES), jsonl("lost.csv", [])], None, tmp_path / "kb")
+    assert "lost.csv: there is no entry in it" in caplog.text and "e.jsonl" not in caplog.text
