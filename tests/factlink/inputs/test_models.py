@@ -5,7 +5,7 @@ import json
 import pytest
 
 import factlink
-from factlink import models
+from factlink.inputs import models
 from factlink_core.corpus.documents import Triple
 from factlink_core.training.checkpoint import FORMAT_VERSION, MANIFEST
 from factlink_core.training.config import TrainConfig
