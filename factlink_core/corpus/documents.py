@@ -12,6 +12,7 @@ Span = tuple[int, int]
 """Start and end in Unicode code points, end excluded."""
 Fact = tuple[str, str, str]
 """The ids of head, relation and tail."""
+VALUE_TYPES = "date", "quantity", "text"
 _FLAGS = "complete", "aligned"
 
 
@@ -28,6 +29,9 @@ class Triple:
     head_name: str | None = None
     relation_name: str | None = None
     tail_name: str | None = None
+    tail_type: str | None = None
+    """For a value: "date", "quantity", or "text" if it has no sure value. None for an entity."""
+    tail_unit: str | None = None
 
     @property
     def fact(self) -> Fact:
@@ -37,6 +41,11 @@ class Triple:
     def ends(self) -> tuple[tuple[str, Span | None], tuple[str, Span | None]]:
         """The head and the tail, each with its span."""
         return (self.head, self.head_span), (self.tail, self.tail_span)
+
+    @property
+    def entity_ends(self) -> tuple[tuple[str, Span | None], ...]:
+        """Those that are no value."""
+        return self.ends[:1] if self.tail_type else self.ends
 
     def to_dict(self) -> dict[str, Any]:
         values = ((key, getattr(self, key)) for key in self.__slots__)
@@ -81,12 +90,12 @@ class Document:
 
     @property
     def entities(self) -> set[str]:
-        return {entity for triple in self.triples for entity in (triple.head, triple.tail)}
+        return {entity for triple in self.triples for entity, _ in triple.entity_ends}
 
     @property
     def ends(self) -> list[tuple[str, Span | None]]:
         """Each entity of the triples and of the mentions, with its span."""
-        return [*(end for triple in self.triples for end in triple.ends), *self.mentions]
+        return [*(end for triple in self.triples for end in triple.entity_ends), *self.mentions]
 
     @property
     def named(self) -> set[str]:
@@ -184,9 +193,20 @@ def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, .
             tail=files.string_field(triple, "tail", place),
             head_span=read_span(triple, "head_span", length, place),
             tail_span=read_span(triple, "tail_span", length, place),
+            tail_type=_tail_type(triple, place),
         )
         for triple in (files.fields(item, place, "a triple") for item in record["triples"])
     )
+
+
+def _tail_type(triple: dict[str, Any], place: str) -> str | None:
+    kind = files.string_field(triple, "tail_type", place, required=False).lower()
+    if kind not in ("", "entity", *VALUE_TYPES):
+        raise FactlinkError(
+            f'{place}: "tail_type" is "{kind:.40}". Write one of {", ".join(VALUE_TYPES)}, or '
+            "leave it out for an entity."
+        )
+    return kind if kind in VALUE_TYPES else None
 
 
 def read_id(record: dict[str, Any], default: object, place: str) -> str | int:

@@ -51,7 +51,7 @@ class PretrainedBert:
 
 
 class Bert(nn.Module):
-    """The last layer's states for one segment of text."""
+    """The last layer's states."""
 
     shape: BertShape
     dropout: float = 0.1
@@ -68,18 +68,26 @@ class Bert(nn.Module):
     def __call__(
         self,
         ids: Int[Array, "batch time"],
-        mask: Bool[Array, "batch time"],
+        texts: Int[Array, "batch time"] | Bool[Array, "batch time"],
         training: bool = False,
         added: Float[Array, "batch time hidden"] | float = 0.0,
+        bias: Float[Array, "head time time"] | float = 0.0,
     ) -> Float[Array, "batch time hidden"]:
-        """`added` joins the embeddings. Tokens past the last position share it."""
-        shape = self.shape
-        positions = jnp.take(self.position, jnp.arange(ids.shape[1]), axis=0, mode="clip")
-        x = jnp.take(self.word, ids, axis=0) + positions + self.token_type[0] + added
+        """`texts` has one value along each text of a row, and another for padding: a mask will do.
+
+        Each text is read on its own. One that is longer than the positions go is read in windows
+        of that length. `added` joins the embeddings, and `bias` the logits of attention.
+        """
+        shape, index = self.shape, jnp.arange(ids.shape[1])
+        starts = jax.lax.cummax(jnp.where(texts != jnp.roll(texts, 1, axis=1), index, 0), axis=1)
+        positions = (index - starts) % shape.max_position_embeddings
+        windows = index - positions
+        bias = jnp.where(windows[:, None, :, None] == windows[:, None, None], bias, MASKED)
+        x = jnp.take(self.word, ids, axis=0) + self.position[positions] + self.token_type[0] + added
         x = nn.LayerNorm(shape.layer_norm_eps, name="norm")(x)
         x = nn.Dropout(self.dropout, deterministic=not training)(x)
         for number in range(shape.num_hidden_layers):
-            x = _Layer(shape, self.dropout, name=f"layer_{number}")(x, mask, training)
+            x = _Layer(shape, self.dropout, name=f"layer_{number}")(x, bias, training)
         return x
 
 
@@ -89,7 +97,10 @@ class _Layer(nn.Module):
 
     @nn.compact
     def __call__(
-        self, x: Float[Array, "batch time hidden"], mask: Bool[Array, "batch time"], training: bool
+        self,
+        x: Float[Array, "batch time hidden"],
+        bias: Float[Array, "batch #head time time"],
+        training: bool,
     ) -> Float[Array, "batch time hidden"]:
         shape, (size, time, width) = self.shape, x.shape
         drop = nn.Dropout(self.dropout, deterministic=not training)
@@ -98,20 +109,22 @@ class _Layer(nn.Module):
             nn.Dense(width, name=name)(x).reshape(size, time, shape.num_attention_heads, -1)
             for name in ("query", "key", "value")
         )
-        scores = jnp.einsum("bqhd,bkhd->bhqk", q, k) / q.shape[-1] ** 0.5
-        weights = drop(nn.softmax(jnp.where(mask[:, None, None], scores, MASKED)))
-        attended = jnp.einsum("bhqk,bkhd->bqhd", weights, v).reshape(x.shape)
+        attended = jax.nn.dot_product_attention(q, k, v, bias).reshape(x.shape)
         x += drop(nn.Dense(width, name="attended")(attended))
         x = nn.LayerNorm(shape.layer_norm_eps, name="attention_norm")(x)
-        hidden = nn.Dense(shape.intermediate_size, name="expand")(x)
-        hidden *= 0.5 + 0.5 * jax.lax.erf(hidden / 2**0.5)  # GELU. Flax's goes by the slower erfc.
+        hidden = gelu(nn.Dense(shape.intermediate_size, name="expand")(x))
         x += drop(nn.Dense(width, name="contract")(hidden))
         return nn.LayerNorm(shape.layer_norm_eps, name="output_norm")(x).reshape(size, time, width)
 
 
-def load_bert(name: str) -> PretrainedBert:
-    """Loads a folder, or else a model of that name on Hugging Face."""
-    config_file, weights_file, tokenizer_file = (fetch_model_file(name, file) for file in _FILES)
+def gelu(x: Float[Array, "..."]) -> Float[Array, "..."]:
+    """Flax's goes by the slower erfc."""
+    return x * (0.5 + 0.5 * jax.lax.erf(x / 2**0.5))
+
+
+def load_bert(name: str, remedy: str = "") -> PretrainedBert:
+    """Loads a folder, or else `NAME` or `NAME@REVISION` from Hugging Face."""
+    config_file, weights_file, tokenizer_file = fetch_model_files(name, remedy)
     config = files.read_object(config_file)
     expected = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
     for key, value in expected.items():
@@ -129,12 +142,18 @@ def load_bert(name: str) -> PretrainedBert:
     return PretrainedBert(shape, params, tokenizer)
 
 
-def fetch_model_file(name: str, file: str) -> Path:
+def fetch_model_files(name: str, remedy: str = "") -> list[Path]:
+    return [fetch_model_file(name, file, remedy) for file in _FILES]
+
+
+def fetch_model_file(name: str, file: str, remedy: str = "") -> Path:
     if Path(name).is_dir():
         if not (path := Path(name, file)).is_file():
             raise FactlinkError(f"{name}: has no {file}. It needs {', '.join(_FILES)}.")
         return path
-    return hub.fetch_file(name, file, remedy=f"If you meant a folder, there is none at {name}.")
+    repository, _, revision = name.partition("@")
+    remedy = remedy or f"If you meant a folder, there is none at {name}."
+    return hub.fetch_file(repository, file, revision or None, remedy=remedy)
 
 
 def _convert(tensors: dict[str, np.ndarray], shape: BertShape) -> dict[str, Any]:
