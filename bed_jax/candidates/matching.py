@@ -18,6 +18,7 @@ from factlink_core.kb.entries import MAX_NAME
 from factlink_core.kb.names import (
     HOMONYMS,
     Spelling,
+    new_id,
     phrases,
     singulars,
     spelling,
@@ -193,11 +194,6 @@ class Matcher:
             scored.append((_NEW, [(1.0, Form(new_id("-" * is_negative + key), key, key, True, 0))]))
         scored = [(kind, group) for kind, group in scored if group]
         return _described(key, scored, self._lexicon.seen.get(key, 0), linked) if scored else None
-
-
-def new_id(key: str) -> str:
-    """The id of a name that the knowledge base lacks. It depends on the name's key alone."""
-    return "new:" + key.replace(" ", "_")
 
 
 def _log_rate(count: int, total: int) -> float:

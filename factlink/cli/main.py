@@ -19,7 +19,7 @@ from factlink_core.io import files
 from factlink_core.io.cache import keep_compiled_code
 from factlink_core.nn.allocator import keep_freed_memory
 
-_PACKAGES = "factlink", "factlink_core", "bed_jax", "capsnet_jax"
+_PACKAGES = "factlink", "factlink_core", "reader_jax", "bed_jax", "capsnet_jax"
 _STDOUT = Path("standard output")
 """What a write that names nothing went to. Each writer of a file names its own."""
 

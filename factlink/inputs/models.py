@@ -17,6 +17,9 @@ from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.training.checkpoint import read_manifest, reporting_damage
 from factlink_core.training.config import TrainConfig
+from reader_jax.config import ReaderConfig
+from reader_jax.extractor import load_reader
+from reader_jax.training.task import train_reader
 
 
 class Model(NamedTuple):
@@ -37,6 +40,7 @@ def _train_capsnet(config: CapsNetConfig, data: Path, workdir: Path, more: Seque
 
 MODELS = {
     "bed": Model(BedConfig, train_bed, load_bed, bed_corpora.CORPORA),
+    "reader": Model(ReaderConfig, train_reader, load_reader, {}),
     "capsnet": Model(CapsNetConfig, _train_capsnet, None, {"nyt10": fetch_nyt10}),
 }
 """By the "model" of a checkpoint's manifest."""

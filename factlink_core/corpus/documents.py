@@ -101,11 +101,12 @@ class Document:
     def named(self) -> set[str]:
         return {entity for entity, _ in self.ends}
 
-    def with_triples(self, triples: Iterable[Triple]) -> "Document":
+    def with_triples(
+        self, triples: Iterable[Triple], mentions: Iterable[tuple[str, Span]] = ()
+    ) -> "Document":
         """The same text with these, and with no other label."""
-        return Document(
-            self.id, self.text, tuple(triples), place=self.place, unmarked=self.unmarked
-        )
+        labels = tuple(triples), tuple(mentions)
+        return Document(self.id, self.text, *labels, place=self.place, unmarked=self.unmarked)
 
     def to_dict(self) -> dict[str, Any]:
         """The document as a line of a corpus."""

@@ -56,11 +56,18 @@ def open_kb(path: Path) -> kb.KnowledgeBase:
         source, relations = require_part(path, "entities"), find_part(path, "relations")
     if source.is_file() and source.stat().st_size > 1_000_000:
         logger.info("Indexing %s. To do this only once, use `factlink kb build`.", source)
+    return _temporary_kb([source], relations)
+
+
+def empty_kb() -> kb.KnowledgeBase:
+    return _temporary_kb([], None)
+
+
+def _temporary_kb(sources: Sequence[Path], relations: Path | None) -> kb.KnowledgeBase:
     with contextlib.ExitStack() as cleanup:
         folder = cleanup.enter_context(scratch.temporary_folder())
-        _write(
-            folder, [source], relations, 0, f"{source}: indexing it in {folder.parents[1]} failed"
-        )
+        name = sources[0] if sources else "An empty knowledge base"
+        _write(folder, sources, relations, 0, f"{name}: indexing it in {folder.parents[1]} failed")
         built = kb.KnowledgeBase(folder)
         weakref.finalize(built, cleanup.pop_all().close)
     return built
@@ -126,7 +133,7 @@ def _fill(
         store(database, "relations", place, relation)
     for place, entry, is_relation in read_sources(sources, min_prior, relations=not relations):
         store(database, "relations" if is_relation else "entities", place, entry)
-    if not database.execute("SELECT 1 FROM entities").fetchone():
+    if sources and not database.execute("SELECT 1 FROM entities").fetchone():
         names = ", ".join(map(files.label, sources))
         raise FactlinkError(f"{names}: there is no entity to take from it. Add some.")
     store_forms(database, "entities")

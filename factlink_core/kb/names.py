@@ -83,6 +83,11 @@ def find_mentions(
     return mentions
 
 
+def new_id(key: str) -> str:
+    """The id of a name that the knowledge base lacks. It depends on the name's key alone."""
+    return "new:" + key.replace(" ", "_")
+
+
 def stands_across(kb: "KnowledgeBase", text: str, place: int) -> bool:
     """Whether a form such as "Ste. Genevieve" is spelt out across this place of the text."""
     before = " ".join(text[max(0, place - 80) : place].split()[-_WORDS_ACROSS:])

@@ -1,0 +1,94 @@
+"""The entities that a name may stand for, and the evidence for each apart from its meaning."""
+
+import functools
+import math
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from factlink_core.kb.store import Form, KnowledgeBase
+from factlink_core.text.passages import name_key
+from reader_jax.linking.likeness import words_of
+from reader_jax.text.tokens import Subwords
+
+FEATURES = 16
+DESCRIPTION_TOKENS = 16
+_NAMESAKES, _SIMILAR = 48, 6
+_NEAR = 12
+"""How many tokens on each side of a mention count as beside it."""
+
+
+class Candidate(NamedTuple):
+    entity: str
+    name: str
+    description: str
+    prominence: int
+    spelling: tuple[float, ...]
+    """How the mention matches the nearest of the entity's names. The first says if exactly."""
+
+
+class CandidateFinder:
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self.find = functools.lru_cache(1 << 15)(self._find)
+
+    def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
+        """The entities of that name or, if there is none, those of similar names."""
+        key = " ".join(words_of(name))
+        keys = dict.fromkeys([name_key(name), key, f"the {key}", key.removesuffix("s")])
+        forms: list[Form] = []
+        for spelling in filter(None, keys):
+            forms = forms or [
+                f for f in self._kb.named(spelling, _NAMESAKES) if f.entity not in without
+            ]
+        if not forms and key and not name.islower():
+            hits = (form for _, form in self._kb.similar(key, 4 * _SIMILAR))
+            close = [f for f in hits if f.entity not in without and _is_close(key, f.key)]
+            forms = sorted(close, key=lambda form: -fuzz.ratio(key, form.key))[:_SIMILAR]
+        nearest = {form.entity: form for form in reversed(forms)}
+        return tuple(
+            Candidate(id_, *self._kb.text_of(id_), form.prominence, _spelling(name, form))
+            for id_, form in reversed(nearest.items())
+        )
+
+
+def _is_close(key: str, other: str) -> bool:
+    return fuzz.ratio(key, other) >= 75 or fuzz.token_set_ratio(key, other) == 100
+
+
+def _spelling(name: str, form: Form) -> tuple[float, ...]:
+    ours, theirs = words_of(name), words_of(form.text)
+    shared, key, other = len(set(ours) & set(theirs)), " ".join(ours), " ".join(theirs)
+    return (
+        ours == theirs,
+        key.removesuffix("s") == other,
+        form.is_name,
+        5 * max(0.0, fuzz.ratio(key, other) / 100 - 0.7),
+        shared / max(1, len(ours)),
+        shared / max(1, len(theirs)),
+        ours[:1] == theirs[:1],
+        ours[-1:] == theirs[-1:],
+        len(ours) == 1,
+        name.islower() != form.text.islower(),
+        form.text.isupper() and not name.isupper(),
+    )
+
+
+def evidence(
+    candidates: Sequence[Candidate], ids: np.ndarray, span: tuple[int, int], subwords: Subwords
+) -> tuple[np.ndarray, np.ndarray]:
+    """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
+    descriptions = subwords.rows([c.description for c in candidates], DESCRIPTION_TOKENS)
+    before, after = ids[: span[0]].tolist(), ids[span[1] :].tolist()
+    small = {subwords.pad, *subwords.ids_of("a an the of in and to for by from on with , . - ( )")}
+    near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}
+    top, rows = max(candidate.prominence for candidate in candidates), []
+    for candidate, description in zip(candidates, descriptions.tolist(), strict=True):
+        own, prior = set(description) - small, math.log((1 + candidate.prominence) / (1 + top))
+        shares = (len(own & context) / max(1, len(own)) for context in (near, far))
+        rows.append(
+            [prior, max(prior, -2.0), math.log(len(candidates)), *shares, *candidate.spelling]
+        )
+    return descriptions, np.array(rows, np.float32)

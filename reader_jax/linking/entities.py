@@ -1,0 +1,164 @@
+"""The entities of one document: which mentions belong together, and which id each group gets."""
+
+import dataclasses
+from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from factlink_core.corpus.documents import Span
+from reader_jax.linking.candidates import Candidate
+from reader_jax.linking.likeness import PART, UNLIKE, acronyms, likeness, words_of
+from reader_jax.text.mentions import ORGANIZATION, PERSON, PLACE, REFERENCE, TERM
+
+Words = tuple[str, ...]
+
+_REMEMBERED = 64
+"""How many of the latest entities a reference can reach from beyond its window."""
+_ALIKE, _UNALIKE = 0.2, 0.8
+"""The probability at which a name joins an entity, if their names are alike and if they are not."""
+
+
+class Link(NamedTuple):
+    candidate: Candidate
+    probability: float
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Mention:
+    span: Span
+    words: str
+    kind: int
+    sentence: int
+    is_quiet: bool = False
+    entity: "Entity | None" = None
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Entity:
+    main: Mention
+    """Its longest name or, if it has none, its first reference."""
+    votes: dict[str, tuple[Sequence[Candidate], np.ndarray, int]] = dataclasses.field(
+        default_factory=dict
+    )
+    """For each of its names: the candidates, the sum of their logits, and how many were summed."""
+
+    @property
+    def name(self) -> Words:
+        return () if self.main.kind == REFERENCE else words_of(self.main.words)
+
+    def link(self) -> Link | None:
+        """The likeliest link of any of its names but the shortened ones, the longest one first."""
+        links = {
+            name: link
+            for name, (candidates, logits, count) in self.votes.items()
+            if likeness(words_of(name), self.name) != PART
+            and (link := best_link(candidates, logits / count))
+        }
+        others = max(links.values(), key=lambda link: link.probability, default=None)
+        return links.get(self.main.words, others)
+
+
+def best_link(candidates: Sequence[Candidate], logits: np.ndarray) -> Link | None:
+    """The logits are against 0 for "none of them"."""
+    if not candidates or logits.max() <= 0:
+        return None
+    total = np.logaddexp.reduce(logits, initial=0.0)
+    return Link(candidates[int(logits.argmax())], float(np.exp(logits.max() - total)))
+
+
+class Entities:
+    """Takes the mentions in the order of the text."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[Words, Entity] = {}
+        self._by_short_form: dict[Words, Entity] = {}
+        self._latest: OrderedDict[Entity, np.ndarray] = OrderedDict()
+
+    def add(
+        self,
+        mention: Mention,
+        earlier: Sequence[tuple[Mention, float]],
+        vectors: tuple[np.ndarray, np.ndarray],
+        vote: tuple[Sequence[Candidate], np.ndarray],
+    ) -> None:
+        """`earlier` are the window's mentions before it, each with the logit that it is the same.
+
+        `vectors` are what it seeks and offers. `vote` has its candidates and their logits.
+        """
+        chances: dict[Entity, float] = defaultdict(float)
+        total = np.logaddexp.reduce([logit for _, logit in earlier], initial=0.0)
+        for other, logit in earlier:
+            assert other.entity
+            chances[other.entity] += 0.0 if other.is_quiet else float(np.exp(logit - total))
+        if mention.kind == REFERENCE:
+            found = self._referred(chances, float(np.exp(-total)), vectors[0])
+        else:
+            found = self._named(mention, chances, best_link(*vote))
+        entity = mention.entity = found or Entity(mention)
+        if mention.kind != REFERENCE:
+            self._note_name(entity, mention, *vote)
+        if mention.kind != TERM and (mention.kind != REFERENCE or not entity.name):
+            self._latest[entity] = vectors[1].copy()
+        if entity in self._latest:
+            self._latest.move_to_end(entity)
+        if len(self._latest) > _REMEMBERED:
+            self._latest.popitem(last=False)
+
+    def _referred(
+        self, chances: dict[Entity, float], none: float, seeks: np.ndarray
+    ) -> Entity | None:
+        best = max(chances, key=chances.__getitem__, default=None)
+        if best and chances[best] > none:
+            return best
+        beyond = [(e, offers) for e, offers in reversed(self._latest.items()) if e not in chances]
+        scores = [offers @ seeks - np.log1p(rank) for rank, (_, offers) in enumerate(beyond)]
+        return beyond[int(np.argmax(scores))][0] if scores and max(scores) > 0 else None
+
+    def _named(
+        self, mention: Mention, chances: dict[Entity, float], link: Link | None
+    ) -> Entity | None:
+        name = words_of(mention.words)
+        namesake = self._by_name.get(name)
+        if mention.kind == TERM or (namesake and len(name) > 1):
+            return namesake
+
+        def is_other(entity: Entity) -> bool:
+            """Whether the KB knows the two names as two entities."""
+            theirs = entity.link()
+            if not (
+                link and link.candidate.spelling[0] and theirs and theirs.candidate.spelling[0]
+            ):
+                return False
+            return link.candidate.entity != theirs.candidate.entity
+
+        ranked = sorted(chances, key=chances.__getitem__, reverse=True)
+        for entity in (e for e in ranked if chances[e] > _ALIKE and e.name):
+            is_short = len(name) == 1 or not is_other(entity)
+            if is_short and likeness(name, entity.name) != UNLIKE:
+                return entity
+        if namesake:
+            return namesake
+        full = self._by_short_form.get(name) or self._by_short_form.get(("".join(name),))
+        if full and full not in chances and mention.kind == full.main.kind:
+            return full
+        best = next((e for e in ranked[:1] if chances[e] > (_UNALIKE if e.name else 0.5)), None)
+        return best if best and not is_other(best) else None
+
+    def _note_name(
+        self, entity: Entity, mention: Mention, candidates: Sequence[Candidate], logits: np.ndarray
+    ) -> None:
+        name = words_of(mention.words)
+        if len(name) > len(entity.name):
+            entity.main = mention
+        self._by_name[name] = entity
+        if len(name) > 1 and mention.kind != TERM:
+            short = [(acronym,) for acronym in acronyms(name) if mention.kind != PERSON]
+            short += [name[:1]] * (mention.kind in (PERSON, ORGANIZATION))
+            short += [name[-1:]] * (mention.kind == PERSON)
+            self._by_short_form |= dict.fromkeys(short if mention.kind != PLACE else [], entity)
+        if candidates:
+            known, total, count = entity.votes.get(mention.words, (candidates, 0.0, 0))
+            if known == candidates:  # An update of the KB may have come between.
+                entity.votes[mention.words] = candidates, total + logits, count + 1

@@ -1,0 +1,192 @@
+"""Rows packed with random variants of lessons, and their labels as arrays."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reader_jax.checkpoint import Relation, TrainedReader
+from reader_jax.linking.candidates import DESCRIPTION_TOKENS, FEATURES, evidence
+from reader_jax.model import Pairs, RelationTexts
+from reader_jax.text import tokens
+from reader_jax.text.mentions import TAGS
+from reader_jax.text.windows import Rows, pack, places
+from reader_jax.training import labels
+from reader_jax.training.lessons import Lesson, relations_in
+from reader_jax.training.links import CANDIDATES, LinkChoices
+from reader_jax.training.sources import Source
+from reader_jax.training.variants import Variants, joined, sentence_starts, vary_layout
+
+_OTHER_RELATIONS = 48
+"""How many relations with no offset a step scores, beside all that have one."""
+_JOINED, _NO_OFFSET = 0.25, 0.05
+_SHORTEST = 16
+
+
+class Targets(NamedTuple):
+    tags: np.ndarray
+    """[row, time, tag]: how far each tag counts as right. A token with none is not scored."""
+    negatives: np.ndarray
+    """[row, pair, relation]: the weight of "this is no fact"."""
+    cells: np.ndarray
+    """[row, cell]: the places in `negatives` that may be facts, with its last two axes as one."""
+    bags: np.ndarray
+    """[row, cell]: the fact that each cell may stand for, from 1. At least one of a bag holds."""
+    same: np.ndarray
+    """[row, pair]: 1 if the tail is an antecedent of the head, -1 if it is not, 0 if unknown."""
+    linked: np.ndarray
+    """[row, link]: which mentions are linked."""
+    present: np.ndarray
+    """[row, link, candidate]"""
+    chosen: np.ndarray
+    """[row, link]: the right candidate, or one past the last for none."""
+
+
+class Batch(NamedTuple):
+    rows: Rows
+    spans: np.ndarray
+    pairs: Pairs
+    relations: RelationTexts
+    descriptions: np.ndarray
+    evidence: np.ndarray
+    targets: Targets
+    frozen: Any = None
+
+
+class _Drawn(NamedTuple):
+    source: int
+    lesson: Lesson
+    tokens: tokens.Tokens
+    is_lower: bool
+
+
+class Batches:
+    def __init__(self, trained: TrainedReader, sources: Sequence[Source]) -> None:
+        self._trained, self._config, self._sources = trained, trained.config, sources
+        self._variants = Variants(
+            (own for s in sources for own in s.train), self._config.swap_names
+        )
+        self._links = [LinkChoices(s.kb, s.train) if s.kb else None for s in sources]
+        self._others: dict[str, Relation] = {
+            id_: r
+            for s in sources
+            for id_, r in s.relations.items()
+            if id_ not in trained.relations
+        }
+        self._lessons = [
+            (n, own) for n, s in enumerate(sources) for own in s.train if own.text.strip()
+        ]
+        encode = trained.subwords.tokenizer.encode_batch_fast
+        lengths = np.array([len(e.ids) for e in encode([own.text for _, own in self._lessons])])
+        repeats = np.array([sources[number].repeats for number, _ in self._lessons])
+        self.tokens = int(lengths @ repeats)
+        """How many an epoch has."""
+        self._odds = np.cumsum(repeats * np.maximum(1, lengths / self._config.window))
+        window = self._config.window
+        self._sizes = labels.Sizes(
+            mentions=window // 4, pairs=3 * window, cells=2 * window, links=window // 20
+        )
+
+    def draw(self, count: int, rng: np.random.Generator) -> Batch:
+        config, subwords, sizes = self._config, self._trained.subwords, self._sizes
+        rows = self._fill(count, rng)
+        relations = self._relations([own.lesson for row in rows for own in row], rng)
+        columns = {relation.id: number for number, relation in enumerate(relations)}
+        covered = [
+            np.array([r.id in source.covered for r in relations]) for source in self._sources
+        ]
+
+        tags = np.zeros((count, config.window, TAGS), np.float32)
+        spans = np.zeros((count, sizes.mentions, 2), np.int32)
+        linked, chosen = np.zeros((2, count, sizes.links), np.int32)
+        present = np.zeros((count, sizes.links, CANDIDATES), bool)
+        descriptions = np.full((*present.shape, DESCRIPTION_TOKENS), subwords.pad, np.int32)
+        features = np.zeros((*present.shape, FEATURES), np.float32)
+        pair_labels = []
+        for number, row in enumerate(rows):
+            texts, used, links = [], 0, 0
+            for own, offset in zip(row, places([own.tokens for own in row]), strict=True):
+                tags[number, offset : offset + len(own.tokens.ids)] = labels.tag_labels(
+                    own.lesson, own.tokens
+                )
+                seen = labels.visible(own.lesson, own.tokens, sizes.mentions - used, rng)
+                texts.append(
+                    labels.pair_labels(seen, columns, covered[own.source], config.unlabelled_weight)
+                )
+                spans[number, used : used + len(seen.ranges)] = seen.ranges + offset
+                choices = self._links[own.source]
+                for n, mention in enumerate(seen.lesson.mentions):
+                    if not (choices and mention.name and links < sizes.links):
+                        continue
+                    found, chosen[number, links] = choices.draw(mention, rng, own.is_lower)
+                    if found:
+                        at = number, links, slice(len(found))
+                        descriptions[at], features[at] = evidence(
+                            found, own.tokens.ids, seen.ranges[n], subwords
+                        )
+                        present[at], linked[number, links], links = True, used + n, links + 1
+                used += len(seen.ranges)
+            pair_labels.append(labels.row_labels(texts, sizes, len(relations), rng))
+        pairs, *of_pairs = map(np.stack, zip(*pair_labels, strict=True))
+
+        packed = pack([[own.tokens for own in row] for row in rows], count, config.window, subwords)
+        packed.ids[(packed.cues > 0) & (rng.random(packed.ids.shape) < config.token_dropout)] = (
+            subwords.unk
+        )
+        described = self._trained.texts_of(relations)
+        described.offsets[rng.random(len(relations)) < _NO_OFFSET] = -1
+        targets = Targets(tags, *of_pairs, linked, present, chosen)
+        return Batch(
+            packed,
+            spans,
+            Pairs(*np.moveaxis(pairs, -1, 0)),
+            described,
+            descriptions,
+            features,
+            targets,
+        )
+
+    def _fill(self, count: int, rng: np.random.Generator) -> list[list[_Drawn]]:
+        """The longest texts go in first. One that fits no row is cut to the room that is left."""
+        size, drawn = self._config.window, list[_Drawn]()
+        while sum(min(size, len(own.tokens.ids) + 2) for own in drawn) < count * size:
+            drawn.append(self._draw(rng))
+        rows, room = [list[_Drawn]() for _ in range(count)], np.full(count, size - 2)
+        for own in sorted(drawn, key=lambda own: -len(own.tokens.ids)):
+            fits = np.flatnonzero(room >= len(own.tokens.ids))
+            row = fits[room[fits].argmin()] if len(fits) else room.argmax()
+            if len(own.tokens.ids) and (len(fits) or room[row] >= _SHORTEST):
+                rows[row].append(own if len(fits) else _cut(own, room[row], rng))
+                room[row] -= len(rows[row][-1].tokens.ids) + 2
+        return rows
+
+    def _draw(self, rng: np.random.Generator) -> _Drawn:
+        source, lesson = self._lessons[self._odds.searchsorted(rng.random() * self._odds[-1])]
+        lesson, others = self._variants.vary(lesson, rng), self._sources[source].train
+        while (
+            lesson.complete
+            and len(lesson.text) < 2 * self._config.window
+            and rng.random() < _JOINED
+        ):
+            other = self._variants.vary(others[rng.integers(len(others))], rng)
+            if other.complete and other.marks_all and lesson.marks_all:
+                lesson = joined(lesson, other, (" ", "\n", "\n\n")[rng.integers(3)])
+        own, case = vary_layout(self._trained.subwords.encode(lesson.text), lesson.text, rng)
+        return _Drawn(source, lesson, own, case == tokens.LOWER)
+
+    def _relations(self, lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Relation]:
+        used = (id_ for lesson in lessons for id_ in relations_in(lesson) if id_ in self._others)
+        ids = list(self._others)
+        spare = (ids[number] for number in rng.permutation(len(ids))[:_OTHER_RELATIONS])
+        others = list(dict.fromkeys(itertools.chain(used, spare)))[:_OTHER_RELATIONS]
+        return [*self._trained.relations.values(), *(self._others[id_] for id_ in others)]
+
+
+def _cut(own: _Drawn, size: int, rng: np.random.Generator) -> _Drawn:
+    """Whole sentences if they fit. A text's first sentence, which names its subject, is favoured."""
+    edges, total = sentence_starts(own.tokens, own.lesson.text), len(own.tokens.ids)
+    starts = [0, *(edge for edge in edges if edge <= total - size // 2)]
+    start = 0 if rng.random() < size / total else starts[rng.integers(len(starts))]
+    stops = [edge for edge in (*edges, total) if start + size // 2 <= edge <= start + size]
+    return own._replace(tokens=own.tokens.cut(start, max(stops, default=start + size)))

@@ -1,0 +1,149 @@
+"""A line of a corpus as what it teaches: its mentions, its facts, and how far its labels go."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from factlink_core.corpus.documents import Document, Span, parse_documents, read_span
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.names import find_mentions
+from factlink_core.kb.store import KnowledgeBase
+from reader_jax.text.mentions import DATE, KINDS, QUANTITY, REFERENCE, TERM
+from reader_jax.text.tokens import mend, written
+
+ANY = -1
+"""The kind of a mention whose type is not given."""
+Status = Literal["triples", "denied", "unsure"]
+STATUSES: tuple[Status, ...] = "triples", "denied", "unsure"
+
+
+class Labelled(NamedTuple):
+    """A mention."""
+
+    span: Span
+    kind: int
+    entity: str | None
+    """None if it is not known which other mentions stand for the same."""
+    name: str = ""
+    """What the KB is asked, if its entity is there. A variant of the text may spell it otherwise."""
+
+
+class Claim(NamedTuple):
+    """That one of these relations holds between one of these pairs of mentions, or not."""
+
+    pairs: tuple[tuple[int, int], ...]
+    relations: tuple[str, ...]
+    """A `-` before an id swaps the ends."""
+    status: Status
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Lesson:
+    text: str
+    mentions: Sequence[Labelled]
+    claims: Sequence[Claim]
+    annotated: Sequence[tuple[Span, tuple[str, ...]]]
+    """Parts of the text in which every fact of some relations is labelled."""
+    complete: bool
+    marks_names: bool
+    """Whether every name, date and number is among the mentions."""
+
+    @property
+    def marks_all(self) -> bool:
+        """Whether references and terms are, too."""
+        return self.marks_names and any(m.kind in (TERM, REFERENCE) for m in self.mentions)
+
+
+def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -> Lesson:
+    """Ends with no span are looked for among the mentions, or else by their names in the KB."""
+    listed = _objects(record, "mentions", place)
+    status_of = {
+        s: _document(record | {"triples": record.get(s) or []}, place) for s in STATUSES[1:]
+    }
+    status_of["triples"] = document = _document(record, place)
+    text = mend(document.text)
+    marked = [_mention(item, len(text), place) for item in listed]
+    for triple in (triple for own in status_of.values() for triple in own.triples):
+        value = {"date": DATE, "quantity": QUANTITY}.get(triple.tail_type or "", ANY)
+        ends = zip(triple.ends, (ANY, value), strict=True)
+        marked += [Labelled(span, kind, id_) for (id_, span), kind in ends if span]
+    if kb and not listed:
+        wanted = document.entities
+        for span, ids in find_mentions(text, kb).items():
+            marked.append(Labelled(span, ANY, next((id_ for id_ in ids if id_ in wanted), None)))
+    mentions = _with_names(_apart(marked), text, kb)
+    claims = []
+    for status, own in status_of.items():
+        for triple, item in zip(own.triples, _objects(record, status, place), strict=True):
+            heads, tails = (_numbers(mentions, *end) for end in triple.ends)
+            pairs = tuple((head, tail) for head in heads for tail in tails if head != tail)
+            claims.append(Claim(pairs, (triple.relation, *_strings(item, "or", place)), status))
+    annotated = [
+        (
+            read_span(item, "span", len(text), place) or (0, len(text)),
+            _strings(item, "relations", place),
+        )
+        for item in _objects(record, "annotated", place)
+    ]
+    return Lesson(text, mentions, claims, annotated, document.complete, bool(listed))
+
+
+def _document(record: dict[str, Any], place: str) -> Document:
+    return next(parse_documents([(place, record | {"mentions": None})], labelled=True))
+
+
+def _objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+    if not isinstance(listed := record.get(key) or [], list):
+        raise FactlinkError(f'{place}: "{key}" is not a list. Write it as [{{...}}].')
+    return [files.fields(item, place, f'an item of "{key}"') for item in listed]
+
+
+def _strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+    listed = record.get(key) or []
+    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+        raise FactlinkError(f'{place}: "{key}" is not a list of ids. Write it as ["P22", "P25"].')
+    return tuple(listed)
+
+
+def _mention(item: dict[str, Any], length: int, place: str) -> Labelled:
+    if not (span := read_span(item, "span", length, place)):
+        raise FactlinkError(f'{place}: a mention has no "span". Add it as [start, end].')
+    kind = files.string_field(item, "type", place, required=False).lower()
+    entity = files.string_field(item, "entity", place, required=False)
+    return Labelled(span, KINDS.index(kind) if kind in KINDS else ANY, entity or None)
+
+
+def _apart(marked: Sequence[Labelled]) -> list[Labelled]:
+    """In the order of the text. Of two that overlap, the earlier in the list stays."""
+    taken, kept = set[int](), []
+    for mention in marked:
+        if taken.isdisjoint(range(*mention.span)):
+            taken.update(range(*mention.span))
+            kept.append(mention)
+    return sorted(kept, key=lambda mention: mention.span)
+
+
+def _with_names(
+    mentions: Sequence[Labelled], text: str, kb: KnowledgeBase | None
+) -> list[Labelled]:
+    """An entity of the KB is linked at its longest name, as in extraction."""
+    names = [m for m in mentions if m.entity and m.kind < REFERENCE and kb and m.entity in kb]
+    longest = {
+        m.entity: m for m in sorted(names, key=lambda m: (m.span[1] - m.span[0], -m.span[0]))
+    }
+    return [
+        m._replace(name=written(text, *m.span)) if longest.get(m.entity) is m else m
+        for m in mentions
+    ]
+
+
+def _numbers(mentions: Sequence[Labelled], entity: str, span: Span | None) -> list[int]:
+    if not span:
+        return [number for number, mention in enumerate(mentions) if mention.entity == entity]
+    touched = [n for n, m in enumerate(mentions) if m.span[0] < span[1] and span[0] < m.span[1]]
+    return [n for n in touched if mentions[n].entity == entity][:1] or touched[:1]
+
+
+def relations_in(lesson: Lesson) -> Iterator[str]:
+    return (id_.removeprefix("-") for claim in lesson.claims for id_ in claim.relations)

@@ -1,0 +1,81 @@
+"""A name's candidates for training: with namesakes, strangers and misspellings put in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from factlink_core.kb.store import KnowledgeBase
+from reader_jax.linking.candidates import Candidate, CandidateFinder
+from reader_jax.training.lessons import Labelled, Lesson
+
+CANDIDATES = 6
+_ABSENT, _MISSPELT, _BLANK = 0.12, 0.06, 0.1
+_NAMESAKES, _STRANGER, _BY_PRIOR = 0.25, 0.05, 0.04
+
+
+class LinkChoices:
+    def __init__(self, kb: KnowledgeBase, lessons: Sequence[Lesson]) -> None:
+        self._kb, self._finder = kb, CandidateFinder(kb)
+        alike: dict[int, dict[str, None]] = defaultdict(dict)
+        for mention in (m for lesson in lessons for m in lesson.mentions if m.name and m.entity):
+            alike[mention.kind][mention.entity or ""] = None
+        self._alike = {kind: list(ids) for kind, ids in alike.items()}
+
+    def draw(
+        self, mention: Labelled, rng: np.random.Generator, is_lower: bool
+    ) -> tuple[list[Candidate], int]:
+        """The candidates, and the number of the right one. That is `CANDIDATES` for none."""
+        name = mention.name.lower() if is_lower else mention.name
+        if rng.random() < _MISSPELT and len(name) > 8:
+            name = _misspelt(name, rng)
+        without = (mention.entity,) if rng.random() < _ABSENT else ()
+        found = self._finder.find(name, without)
+        right = [c for c in found if c.entity == mention.entity]
+        wrong = [c for c in found if c.entity != mention.entity]
+        if right:
+            luck, own = rng.random(), right[0]
+            if luck < _BY_PRIOR:
+                right = [own._replace(prominence=(1 + own.prominence) * int(rng.integers(3, 100)))]
+                wrong = [own._replace(entity=""), *wrong]
+            elif luck < _NAMESAKES:
+                wrong = [
+                    *(self._namesake(own, mention.kind, rng) for _ in range(rng.integers(1, 3))),
+                    *wrong,
+                ]
+            elif (
+                luck < _NAMESAKES + _STRANGER
+                and (other := self._namesake(own, mention.kind, rng)).description
+            ):
+                is_told_apart = own.description and not _shared(own, other)
+                right = [] if is_told_apart else right
+                wrong = [other, *wrong] if is_told_apart else wrong
+        chosen = (right + wrong)[:CANDIDATES]
+        chosen = [c._replace(description="") if rng.random() < _BLANK else c for c in chosen]
+        return chosen, 0 if right else CANDIDATES
+
+    def _namesake(self, own: Candidate, kind: int, rng: np.random.Generator) -> Candidate:
+        """The same name, with the description of another entity of its kind."""
+        others = self._alike[kind]
+        return own._replace(
+            entity="", description=self._kb.description_of(others[rng.integers(len(others))])
+        )
+
+
+def _shared(one: Candidate, other: Candidate) -> bool:
+    return any(len(word) > 3 and word in other.description for word in one.description.split())
+
+
+def _misspelt(name: str, rng: np.random.Generator) -> str:
+    """With a letter left out, doubled, swapped or added, or as a plural."""
+    at = int(rng.integers(1, len(name) - 1))
+    before, this, after = name[:at], name[at], name[at + 1 :]
+    letter = "aeinorstl"[rng.integers(9)]
+    ways = (
+        before + after,
+        before + this * 2 + after,
+        before + after[0] + this + after[1:],
+        name + letter,
+        name + "s",
+    )
+    return ways[rng.integers(len(ways))]

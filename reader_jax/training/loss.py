@@ -1,0 +1,78 @@
+"""The four losses, each summed over a batch: tags, facts, references and links."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from factlink_core.nn.batching import MASKED
+from reader_jax.model import Meanings, Reader
+from reader_jax.training.batches import Batch
+
+WEIGHTS = {"tags": 0.5, "facts": 1.0, "references": 0.7, "links": 0.7}
+
+
+def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
+    targets, pairs = batch.targets, batch.pairs
+    states, tags = reader.encode(batch.rows)
+    relations = reader.describe_relations(batch.relations)
+    read = reader.read(batch.rows, states, batch.spans, pairs, relations, training=True)
+    chosen = jax.nn.one_hot(targets.linked, batch.spans.shape[1])
+    about = Meanings(*((chosen @ vectors)[:, :, None] for vectors in read.about))
+    links = (
+        reader.link(about, batch.descriptions, batch.evidence) - chosen @ read.unlinked[..., None]
+    )
+
+    head, tail = (jax.nn.one_hot(end, batch.spans.shape[1]) for end in (pairs.heads, pairs.tails))
+
+    def by_mention(values: Float[Array, "batch pair"]) -> Float[Array, "batch mention mention"]:
+        return jnp.einsum("bpi,bpj->bij", head * values[..., None], tail)
+
+    same = by_mention(targets.same)
+    near, far = by_mention(read.same * (targets.same != 0)), read.seeks @ read.offers.swapaxes(1, 2)
+    references = choice_loss(near, same != 0, same > 0) + 0.3 * choice_loss(
+        far, same != 0, same > 0
+    )
+    is_chosen = jnp.arange(links.shape[-1]) == targets.chosen[..., None]
+    return {
+        "tags": tag_loss(tags, targets.tags),
+        "facts": jax.vmap(fact_loss)(
+            read.relations, targets.negatives, targets.cells, targets.bags
+        ).sum(),
+        "references": references,
+        "links": choice_loss(links, targets.present, is_chosen & targets.present),
+    }
+
+
+def tag_loss(logits: Float[Array, "... tag"], right: Float[Array, "... tag"]) -> Float[Array, ""]:
+    """-log Σ_k right_k p_k, for each token that has a right tag."""
+    chance = (jax.nn.softmax(logits) * right).sum(axis=-1)
+    return -(jnp.log(chance + 1e-12) * right.any(axis=-1)).sum()
+
+
+def choice_loss(
+    logits: Float[Array, "... option"],
+    present: Bool[Array, "... option"],
+    right: Bool[Array, "... option"],
+) -> Float[Array, ""]:
+    """A softmax over the options and "none", whose logit is 0. That is right if no option is."""
+    none = jnp.where(right.any(axis=-1), MASKED, 0.0)
+    every, rights = (
+        jax.nn.logsumexp(jnp.where(own, logits, MASKED), axis=-1) for own in (present, right)
+    )
+    return (jnp.logaddexp(every, 0.0) - jnp.logaddexp(rights, none)).sum()
+
+
+def fact_loss(
+    logits: Float[Array, "pair relation"],
+    negatives: Float[Array, "pair relation"],
+    cells: Int[Array, " cell"],
+    bags: Int[Array, " cell"],
+) -> Float[Array, ""]:
+    """Binary cross-entropy. A bag is one positive, shared among its cells by their softmax."""
+    own, count = logits.reshape(-1)[cells], len(cells) + 1
+    fixed = jax.lax.stop_gradient(own)
+    shares = jnp.exp(fixed - jax.ops.segment_max(fixed, bags, count)[bags])
+    shares /= jax.ops.segment_sum(shares, bags, count)[bags]
+    return (negatives * jax.nn.softplus(logits)).sum() + (
+        shares * jax.nn.softplus(-own) * (bags > 0)
+    ).sum()

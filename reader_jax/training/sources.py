@@ -1,0 +1,106 @@
+"""The data folders of a run, as lessons with their knowledge bases and relations."""
+
+import dataclasses
+import functools
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import parse_entry
+from factlink_core.kb.store import KnowledgeBase
+from reader_jax.checkpoint import Relation
+from reader_jax.text.mentions import KINDS, VALUES
+from reader_jax.training.lessons import Lesson, parse_lesson, relations_in
+
+logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    name: str
+    train: Sequence[Lesson]
+    dev: Sequence[Lesson]
+    kb: KnowledgeBase | None
+    relations: dict[str, Relation]
+    unlabelled: set[str]
+    """Those of them that its labels do not cover, so that a missing label says nothing."""
+    by_text_alone: set[str]
+    """Those of them that only teach it to read a relation's text, and are not kept."""
+    repeats: int
+    """How often an epoch goes through it."""
+
+    @functools.cached_property
+    def covered(self) -> set[str]:
+        return self.relations.keys() - self.unlabelled
+
+
+def read_sources(folders: Sequence[Path]) -> list[Source]:
+    """A folder that is given several times weighs so much more."""
+    return [_source(folder, repeats) for folder, repeats in Counter(folders).items()]
+
+
+def _source(folder: Path, repeats: int) -> Source:
+    kb = open_kb(entities) if (entities := find_part(folder, "entities")) else None
+    listed, unlabelled, by_text_alone = {}, set(), set()
+    if path := find_part(folder, "relations"):
+        for place, record in files.read_records(path):
+            entry = parse_entry(record, place)
+            tail_type = files.string_field(record, "tail_type", place, required=False)
+            listed[entry.id] = Relation(entry.id, entry.name, entry.description, tail_type)
+            unlabelled.update([entry.id] * (record.get("labelled") is False))
+            by_text_alone.update([entry.id] * (record.get("trained") is False))
+    train = _lessons(require_part(folder, "train"), kb, listed)
+    dev = _lessons(path, kb, listed) if (path := find_part(folder, "dev")) else []
+    relations = listed or {id_: Relation(id_, id_) for own in train for id_ in relations_in(own)}
+    return Source(
+        folder.name,
+        train,
+        dev,
+        kb,
+        _with_tail_types(relations, train),
+        unlabelled,
+        by_text_alone,
+        repeats,
+    )
+
+
+def _lessons(path: Path, kb: KnowledgeBase | None, listed: dict[str, Relation]) -> list[Lesson]:
+    lessons = []
+    for place, record in files.read_records(path):
+        lessons.append(parse_lesson(record, place, kb))
+        for id_ in (id_ for id_ in relations_in(lessons[-1]) if listed and id_ not in listed):
+            raise FactlinkError(
+                f'{place}: relation "{id_}" is not in the knowledge base. Add it to '
+                "relations.jsonl, or fix the line."
+            )
+    if not any(lesson.text.strip() for lesson in lessons):
+        raise FactlinkError(f"{path}: there is no text in it. Add some.")
+    if lost := sum(not claim.pairs for lesson in lessons for claim in lesson.claims):
+        logger.warning(
+            "%s: %d facts are left out, since their two ends were not found apart in the text.",
+            path,
+            lost,
+        )
+    return lessons
+
+
+def _with_tail_types(
+    relations: dict[str, Relation], train: Sequence[Lesson]
+) -> dict[str, Relation]:
+    """One that is not given is that of the labels, if they agree."""
+    seen: dict[str, set[str]] = {id_: set() for id_ in relations}
+    for lesson in train:
+        for claim in (claim for claim in lesson.claims if claim.pairs):
+            kind = lesson.mentions[claim.pairs[0][1]].kind
+            seen.get(claim.relations[0], set()).add(KINDS[kind] if kind in VALUES else "entity")
+    sure = {
+        id_: min(types) for id_, types in seen.items() if len(types) == 1 and "entity" not in types
+    }
+    return {
+        id_: r._replace(tail_type=r.tail_type or sure.get(id_, "")) for id_, r in relations.items()
+    }

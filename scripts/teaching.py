@@ -1,0 +1,146 @@
+"""A trained reader fills in what a corpus leaves out, for the next reader to train on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from factlink_core.corpus.documents import Document
+from reader_jax.extractor import ReaderExtractor
+from reader_jax.linking.entities import Mention
+from reader_jax.reading import Reading
+from reader_jax.text.mentions import KINDS, NAMES, REFERENCE, TERM
+
+Line = dict[str, Any]
+
+_POSSIBLE, _LIKELY = 0.2, 0.5
+
+
+def taught(teacher: ReaderExtractor, lines: Sequence[Line], *, imitate: bool) -> Iterator[Line]:
+    """Each line with the teacher's mentions beside its own. The teacher's facts are left open.
+
+    An aligned label that the teacher does not find is left open too. With `imitate`, the teacher's
+    likely facts and its references become labels.
+    """
+    documents = (Document(number, line["text"]) for number, line in enumerate(lines))
+    for line, reading in zip(lines, teacher.read(documents, _POSSIBLE), strict=True):
+        mentions = _mentions(line, reading.mentions, imitate)
+        facts = _facts(line, reading, mentions, imitate)
+        yield line | {"mentions": mentions, "known": None} | facts
+
+
+def _touches(one: Sequence[int], other: Sequence[int]) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]:
+    """A label's end takes the teacher's span and kind, so that all corpora cut names alike."""
+    ends = (
+        [
+            {"entity": t[end], "span": t[f"{end}_span"], "type": t.get(f"{end}_type")}
+            for t in line["triples"]
+            for end in ("head", "tail")
+        ]
+        if "mentions" not in line
+        else []
+    )
+    mentions, snapped = list(line.get("mentions", [])), dict[Mention, Line]()
+    for end in sorted(
+        ends + line.get("known", []), key=lambda end: end["span"][0] - end["span"][1]
+    ):
+        end = end | {"entity": None if end["entity"] == "?" else end["entity"]}
+        touched = [m for m in found if _touches(m.span, end["span"])]
+        words = line["text"][slice(*end["span"])]
+        if len(touched) == 1 and (touched[0].kind != TERM or words.islower()):
+            own = touched[0]
+            if own not in snapped:
+                # Inside a longer name, the label is of another entity.
+                is_inside = len(own.words) > len(words) + 4
+                snapped[own] = {
+                    "entity": f"in {end['entity']}"
+                    if is_inside and end["entity"]
+                    else end["entity"]
+                }
+                mentions.append(
+                    snapped[own] | {"span": own.span, "type": end.get("type") or KINDS[own.kind]}
+                )
+        elif not any(_touches(m["span"], end["span"]) for m in mentions):
+            kind = KINDS[touched[0].kind] if touched else _guess_kind(words)
+            is_list = len(touched) > 1 and "," in words
+            mentions.append(
+                end
+                | {
+                    "span": touched[0].span if is_list else end["span"],
+                    "type": end.get("type") or kind,
+                }
+            )
+    ids, free = defaultdict(set), []
+    for mention in found:
+        same = [m["entity"] for m in mentions if _touches(m["span"], mention.span)]
+        ids[mention.entity].update(filter(None, same) if mention.kind in NAMES else ())
+        if not same and ("mentions" not in line or mention.kind in (TERM, REFERENCE)):
+            free.append(mention)
+    for mention in free:
+        own_ids, entity = ids[mention.entity], mention.entity
+        is_sure = entity and len(own_ids) == 1 and (imitate or mention.kind in NAMES)
+        fresh = f"at {(entity.main if entity else mention).span}" if imitate else None
+        mentions.append(
+            {
+                "entity": min(own_ids) if is_sure else fresh,
+                "span": mention.span,
+                "type": KINDS[mention.kind],
+            }
+        )
+    return sorted(mentions, key=lambda mention: mention["span"][0])
+
+
+def _guess_kind(words: str) -> str | None:
+    if words.lower() in ("who", "whom", "whose", "which", "where", "that", "they", "their", "them"):
+        return "reference"
+    return "term" if words.islower() else None
+
+
+def _facts(line: Line, reading: Reading, mentions: Sequence[Line], imitate: bool) -> Line:
+    def at(span: Sequence[int]) -> Line | None:
+        return next((mention for mention in mentions if _touches(mention["span"], span)), None)
+
+    triples, unsure, agreed = [], list(line.get("unsure", [])), set()
+    best: dict[tuple[Any, ...], float] = defaultdict(float)
+    statements = [s for s in reading.statements if s.probability >= _POSSIBLE]
+    for head, relation, tail, probability in statements:
+        fact = head.entity, relation.id, tail.entity or tail
+        best[fact] = max(best[fact], probability)
+    for head, relation, tail, probability in statements:
+        one, other = at(head.span), at(tail.span)
+        if not (one and other) or one is other:
+            continue
+        agreed.add((id(one), relation.id, id(other)))
+        is_known = one["entity"] and other["entity"]
+        parts = (
+            p["relations"] for p in line.get("annotated", []) if _touches(p["span"], one["span"])
+        )
+        is_labelled = line.get("complete") and is_known and relation.id in line["covered"]
+        if not is_labelled and not any(relation.id in part for part in parts):
+            triple = {
+                "head": one["entity"] or "?",
+                "relation": relation.id,
+                "tail": other["entity"] or "?",
+            }
+            is_near = (
+                head.sentence == tail.sentence
+                or probability == best[head.entity, relation.id, tail.entity or tail]
+            )
+            (triples if imitate and is_near and probability >= _LIKELY else unsure).append(
+                triple | {"head_span": one["span"], "tail_span": other["span"]}
+            )
+    for triple in line["triples"]:
+        is_doubted = line.get("aligned") and (
+            (id(at(triple["head_span"])), triple["relation"], id(at(triple["tail_span"])))
+            not in agreed
+            and triple["relation"] in line["covered"]
+        )
+        (unsure if is_doubted else triples).append(triple)
+    return {
+        "triples": triples,
+        "unsure": unsure,
+        "complete": imitate or line.get("complete", False),
+    }
