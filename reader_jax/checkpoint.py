@@ -66,6 +66,7 @@ class TrainedReader:
         tables = {"vocabulary": json.loads(self.subwords.tokenizer.to_str())}
         if not compact:
             return Checkpoint(MODEL, settings, tables, {"params": self.params})
+        settings["config"] = dataclasses.asdict(dataclasses.replace(self.config, start_from=""))
         own = _flat(self.params)
         if self.config.pretrained:
             published = _flat({"pretrained": load_bert(self.config.pretrained).params})

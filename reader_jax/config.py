@@ -7,10 +7,13 @@ from factlink_core.training.config import TrainConfig, bounded
 
 HEAD_SIZE = 32
 """The width of each head of attention."""
+ARCHITECTURE = "pretrained", "vocabulary_size", "width", "layers", "window", "pair_width"
+"""The values that a checkpoint's weights are bound to."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ReaderConfig(TrainConfig):
+    start_from: str = ""
     pretrained: str = ""
 
     # An encoder that is not pretrained.

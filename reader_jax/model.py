@@ -1,6 +1,6 @@
 """The network: one encoding of a row of texts, and the heads that read it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -31,29 +31,29 @@ class Pairs(NamedTuple):
 
 
 class RelationTexts(NamedTuple):
-    names: Int[Array, "relation token"]
-    descriptions: Int[Array, "relation token"]
-    offsets: Int[Array, " relation"]
+    names: Int[Any, "relation token"]
+    descriptions: Int[Any, "relation token"]
+    offsets: Int[Any, " relation"]
     """The row of each one's learnt offset. One that is read from its text alone has -1."""
 
 
 class Meanings(NamedTuple):
     """Texts as vectors: the weighted mean of their words' embeddings, and a learnt vector."""
 
-    words: Float[Array, "... hidden"]
-    sense: Float[Array, "... width"]
+    words: Float[Any, "... hidden"]
+    sense: Float[Any, "... width"]
 
 
 class Read(NamedTuple):
-    relations: Float[Array, "batch pair relation"]
-    same: Float[Array, "batch pair"]
+    relations: Float[Any, "batch pair relation"]
+    same: Float[Any, "batch pair"]
     """The logit that the head stands for the same entity as the tail, against 0 for none."""
-    seeks: Float[Array, "batch mention sense"]
-    offers: Float[Array, "batch mention sense"]
+    seeks: Float[Any, "batch mention sense"]
+    offers: Float[Any, "batch mention sense"]
     """A later mention's `seeks` times an earlier one's `offers` is that logit across windows."""
     about: Meanings
     """What the text says of each mention, to set against descriptions."""
-    unlinked: Float[Array, "batch mention"]
+    unlinked: Float[Any, "batch mention"]
     """The logit of "none of the candidates"."""
 
 
@@ -128,7 +128,7 @@ class Reader(nn.Module):
         return _unit(jax.lax.stop_gradient(self.pretrained.word)[ids])
 
     def _bag(self, ids: Int[Array, "... token"]) -> Float[Array, "... hidden"]:
-        words = self._words(ids)
+        words = jax.lax.stop_gradient(self.pretrained.word)[ids]
         weights = nn.softplus(10 * self.word_weight(words)[..., 0]) * (ids != self.pad)
         return _unit(jnp.einsum("...t,...th->...h", weights, words))
 

@@ -48,7 +48,7 @@ class Network:
         return list(zip(own, *self._encode(self._params, packed), strict=True))
 
     def read(self, row: Rows, states: jax.Array, spans: np.ndarray, pairs: np.ndarray) -> Read:
-        """For one row, with no batch axis. `pairs` has a line of head, tail and likeness for each."""
+        """For one row, with no batch axis. A line of `pairs` is head, tail and likeness."""
         padded = _padded(spans, round_up(len(spans), _MENTIONS))[None]
         reads = []
         for start in range(0, max(1, len(pairs)), _PAIRS[-1]):

@@ -27,7 +27,7 @@ from factlink.cli.main import set_up_process
 logger = logging.getLogger("factlink")
 
 _NOT_IN_OUR_CORPUS = "P31", "P279", "P1198"
-_EPOCHS = {"draft": 2, "base": 4, "small": 3}
+_EPOCHS = {"draft": 1, "base": 2, "small": 2}
 
 
 class Corpus(NamedTuple):
@@ -103,6 +103,8 @@ class Recipe:
                     )
                 folders += [folder] * corpus.repeats
         workdir = self._work / stage / "run"
+        if stage == "base":
+            config = dataclasses.replace(config, start_from=str(teacher))
         train_reader(dataclasses.replace(config, epochs=epochs), folders[0], workdir, folders[1:])
         return workdir
 

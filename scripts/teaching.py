@@ -73,7 +73,8 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
                     "type": end.get("type") or kind,
                 }
             )
-    ids, free = defaultdict(set), []
+    ids: dict[object, set[str]] = defaultdict(set)
+    free = []
     for mention in found:
         same = [m["entity"] for m in mentions if _touches(m["span"], mention.span)]
         ids[mention.entity].update(filter(None, same) if mention.kind in NAMES else ())
@@ -103,7 +104,7 @@ def _facts(line: Line, reading: Reading, mentions: Sequence[Line], imitate: bool
     def at(span: Sequence[int]) -> Line | None:
         return next((mention for mention in mentions if _touches(mention["span"], span)), None)
 
-    triples, unsure, agreed = [], list(line.get("unsure", [])), set()
+    triples, unsure, agreed = list[Line](), list(line.get("unsure", [])), set()
     best: dict[tuple[Any, ...], float] = defaultdict(float)
     statements = [s for s in reading.statements if s.probability >= _POSSIBLE]
     for head, relation, tail, probability in statements:

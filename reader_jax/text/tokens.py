@@ -31,8 +31,8 @@ class Tokens(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
 
-    def cut(self, start: int, end: int | None = None) -> Self:
-        return self._make(column[start:end] for column in self)
+    def cut(self, start: int, end: int | None = None) -> "Tokens":
+        return Tokens(*(column[start:end] for column in self))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -63,7 +63,8 @@ class Subwords:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         tokenizer.encode_special_tokens = True  # "[SEP]" in a text is text.
-        self.pad, self.unk, self.first, self.last = map(tokenizer.token_to_id, (PAD, UNK, CLS, SEP))
+        marks = [tokenizer.token_to_id(mark) for mark in (PAD, UNK, CLS, SEP)]
+        self.pad, self.unk, self.first, self.last = (id_ for id_ in marks if id_ is not None)
         self.ids_of = functools.lru_cache(1 << 15)(self._ids_of)
 
     @classmethod

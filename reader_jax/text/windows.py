@@ -1,7 +1,7 @@
 """A document as overlapping windows of tokens, and windows packed into the rows of a batch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,10 +23,10 @@ class Window(NamedTuple):
 class Rows(NamedTuple):
     """What the encoder reads, as arrays of [row, time]."""
 
-    ids: np.ndarray
-    cues: np.ndarray
+    ids: Any
+    cues: Any
     """A word's letter case and the gap before it, as one number. The marks and padding have 0."""
-    texts: np.ndarray
+    texts: Any
     """The number of each token's text in its row, from 1. Padding has 0."""
 
 

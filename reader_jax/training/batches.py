@@ -25,31 +25,31 @@ _SHORTEST = 16
 
 
 class Targets(NamedTuple):
-    tags: np.ndarray
+    tags: Any
     """[row, time, tag]: how far each tag counts as right. A token with none is not scored."""
-    negatives: np.ndarray
+    negatives: Any
     """[row, pair, relation]: the weight of "this is no fact"."""
-    cells: np.ndarray
+    cells: Any
     """[row, cell]: the places in `negatives` that may be facts, with its last two axes as one."""
-    bags: np.ndarray
+    bags: Any
     """[row, cell]: the fact that each cell may stand for, from 1. At least one of a bag holds."""
-    same: np.ndarray
+    same: Any
     """[row, pair]: 1 if the tail is an antecedent of the head, -1 if it is not, 0 if unknown."""
-    linked: np.ndarray
+    linked: Any
     """[row, link]: which mentions are linked."""
-    present: np.ndarray
+    present: Any
     """[row, link, candidate]"""
-    chosen: np.ndarray
+    chosen: Any
     """[row, link]: the right candidate, or one past the last for none."""
 
 
 class Batch(NamedTuple):
     rows: Rows
-    spans: np.ndarray
+    spans: Any
     pairs: Pairs
     relations: RelationTexts
-    descriptions: np.ndarray
-    evidence: np.ndarray
+    descriptions: Any
+    evidence: Any
     targets: Targets
     frozen: Any = None
 
@@ -128,7 +128,7 @@ class Batches:
                         present[at], linked[number, links], links = True, used + n, links + 1
                 used += len(seen.ranges)
             pair_labels.append(labels.row_labels(texts, sizes, len(relations), rng))
-        pairs, *of_pairs = map(np.stack, zip(*pair_labels, strict=True))
+        pairs, negatives, cells, bags, same = map(np.stack, zip(*pair_labels, strict=True))
 
         packed = pack([[own.tokens for own in row] for row in rows], count, config.window, subwords)
         packed.ids[(packed.cues > 0) & (rng.random(packed.ids.shape) < config.token_dropout)] = (
@@ -136,7 +136,7 @@ class Batches:
         )
         described = self._trained.texts_of(relations)
         described.offsets[rng.random(len(relations)) < _NO_OFFSET] = -1
-        targets = Targets(tags, *of_pairs, linked, present, chosen)
+        targets = Targets(tags, negatives, cells, bags, same, linked, present, chosen)
         return Batch(
             packed,
             spans,
@@ -184,7 +184,7 @@ class Batches:
 
 
 def _cut(own: _Drawn, size: int, rng: np.random.Generator) -> _Drawn:
-    """Whole sentences if they fit. A text's first sentence, which names its subject, is favoured."""
+    """Whole sentences if they fit. A text's first sentence names its subject, and is favoured."""
     edges, total = sentence_starts(own.tokens, own.lesson.text), len(own.tokens.ids)
     starts = [0, *(edge for edge in edges if edge <= total - size // 2)]
     start = 0 if rng.random() < size / total else starts[rng.integers(len(starts))]

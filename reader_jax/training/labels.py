@@ -15,9 +15,8 @@ from reader_jax.training.lessons import ANY, Labelled, Lesson
 _UNSEEN = 0.03
 """The weight of a negative that no label speaks to: most pairs have no fact."""
 _DENIED = 3.0
-_PRONOUNS = frozenset(
-    ["he", "him", "his", "she", "her", "hers", "it", "its", "i", "me", "my", "we", "us", "our", "himself", "herself", "itself"]
-)
+_PRONOUNS = {"he", "him", "his", "she", "her", "hers", "it", "its", "himself", "herself", "itself"}
+_PRONOUNS |= {"i", "me", "my", "we", "us", "our"}
 _SELDOM_MARKED = frozenset(["who", "whom", "whose", "which", "where", "they", "them", "their"])
 """A corpus that marks references may still leave these out."""
 _WORDS_A_DECOY = 24

@@ -26,7 +26,7 @@ class Labelled(NamedTuple):
     entity: str | None
     """None if it is not known which other mentions stand for the same."""
     name: str = ""
-    """What the KB is asked, if its entity is there. A variant of the text may spell it otherwise."""
+    """What the KB is asked, if its entity is there. A variant of the text may differ."""
 
 
 class Claim(NamedTuple):

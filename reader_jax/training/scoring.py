@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Container
 
-from factlink_core.corpus.documents import Document, Span, Triple
+from factlink_core.corpus.documents import Document, Fact, Span, Triple
 from reader_jax.training.lessons import Lesson
 
 
@@ -12,7 +12,7 @@ def side_by_side(
 ) -> tuple[Document, Document]:
     """The gold facts, and the found ones that the labels can judge, with the same ids."""
     ids = [mention.entity or str(mention.span) for mention in lesson.mentions]
-    gold, aliases, unsure = [], {}, set()
+    gold, aliases, unsure = [], dict[Fact, Fact](), set()
     for claim in (claim for claim in lesson.claims if claim.pairs and claim.status != "denied"):
         head, tail = (ids[end] for end in claim.pairs[0])
         facts = [(tail, r[1:], head) if r[0] == "-" else (head, r, tail) for r in claim.relations]
@@ -35,5 +35,5 @@ def side_by_side(
     for triple in filter(is_judged, found.triples):
         head, tail = (entity_at(id_, span or (0, 0)) for id_, span in triple.ends)
         if (fact := (head, triple.relation, tail)) in aliases or fact not in unsure:
-            judged.append(Triple(*aliases.get(fact, fact), score=triple.score))
+            judged.append(Triple(*aliases.get(fact, fact), None, None, triple.score))
     return dataclasses.replace(found, triples=tuple(gold)), found.with_triples(judged)

@@ -1,6 +1,7 @@
 """The reader as a task for the trainer, and a run from data folders to a workdir."""
 
 import dataclasses
+import itertools
 import logging
 import math
 from collections.abc import Sequence
@@ -13,21 +14,18 @@ import numpy as np
 
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import Document
-from factlink_core.errors import FactlinkError
 from factlink_core.kb.build import empty_kb
 from factlink_core.metrics import best_threshold, counts_at
-from factlink_core.nn.bert import BertShape, load_bert
-from factlink_core.training.checkpoint import Checkpoint
+from factlink_core.training.checkpoint import Checkpoint, describing_files
 from factlink_core.training.trainer import train
 from factlink_core.training.workdir import claim
-from reader_jax.checkpoint import Relation, TrainedReader
-from reader_jax.config import HEAD_SIZE, ReaderConfig
+from reader_jax.config import ReaderConfig
 from reader_jax.extractor import ReaderExtractor
-from reader_jax.text.tokens import Subwords
 from reader_jax.training.batches import Batch, Batches
 from reader_jax.training.loss import WEIGHTS, losses
 from reader_jax.training.scoring import side_by_side
 from reader_jax.training.sources import Source, read_sources
+from reader_jax.training.start import starting_point
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +44,9 @@ def train_reader(
             for part, path in parts.items()
             if path and folder not in folders[: number - 1]
         }
+    if config.start_from:
+        earlier = describing_files(Path(config.start_from))
+        inputs |= {f"start_from {name}": path for name, path in earlier.items()}
     with claim(workdir, config, data, inputs):
         train(lambda: ReaderTask(config, read_sources(folders)), config, workdir)
 
@@ -55,14 +56,16 @@ class ReaderTask:
 
     def __init__(self, config: ReaderConfig, sources: Sequence[Source]) -> None:
         self._config, self._sources = config, sources
-        self._trained, self._published = _untrained(config, sources)
-        word = self._published.get("word")
-        self._frozen = {} if word is None else {"word": jnp.asarray(word)}
+        self._trained, self._frozen = starting_point(config, sources), {}
+        if config.pretrained:
+            self._frozen["word"] = jnp.asarray(self._trained.params["pretrained"]["word"])
         self._batches = Batches(self._trained, sources)
         steps = math.ceil(self._batches.tokens / (config.window * config.batch_size))
         self.buckets = [0] * (steps * config.batch_size)
         logger.info("An epoch has %s tokens.", f"{self._batches.tokens:,}")
-        self._extractor = ReaderExtractor(self._trained, empty_kb())
+        self._extractor = ReaderExtractor(
+            dataclasses.replace(self._trained, params=None), empty_kb()
+        )
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         """The frozen table goes with each batch, so that it is not compiled into the step."""
@@ -70,14 +73,9 @@ class ReaderTask:
 
     def init(self, key: jax.Array) -> Any:
         batch = self._batches.draw(1, np.random.default_rng(0))
-        params = jax.jit(lambda key: self._trained.model.init(key, batch, method=losses))(key)[
-            "params"
-        ]
-        encoder = {
-            k: v
-            for k, v in (self._published or params["pretrained"]).items()
-            if k not in self._frozen
-        }
+        start = jax.jit(lambda key: self._trained.model.init(key, batch, method=losses)["params"])
+        params = start(key) | self._trained.params
+        encoder = {k: v for k, v in params["pretrained"].items() if k not in self._frozen}
         return jax.tree.map(jnp.array, params | {"pretrained": encoder})
 
     def loss(self, params: Any, batch: Batch, key: jax.Array) -> jax.Array:
@@ -85,24 +83,25 @@ class ReaderTask:
         parts: Any = self._trained.model.apply(
             variables, batch, method=losses, rngs={"dropout": key}
         )
-        return 100 * sum(WEIGHTS[name] * part for name, part in parts.items()) / batch.rows.ids.size
+        total = jnp.stack([WEIGHTS[name] * part for name, part in parts.items()]).sum()
+        return 100 * total / batch.rows.ids.size
 
     def evaluate(self, params: Any) -> dict[str, float]:
         """From raw text, with no knowledge base. One threshold serves all dev splits."""
         self._extractor.network.use(_whole(params, self._frozen))
-        splits = {}
+        splits: dict[str, Any] = {}
         for source in (source for source in self._sources if source.dev):
             bare = (Document(number, lesson.text) for number, lesson in enumerate(source.dev))
-            found = zip(
-                source.dev, self._extractor.extract(bare, 0.1, new_entities=True), strict=True
-            )
-            splits[source.name] = [side_by_side(*pair, source.covered) for pair in found]
-        gold, predicted = zip(*(pair for pairs in splits.values() for pair in pairs), strict=True)
+            found = self._extractor.extract(bare, 0.1, new_entities=True)
+            pairs = map(side_by_side, source.dev, found, itertools.repeat(source.covered))
+            splits[source.name] = tuple(zip(*pairs, strict=True))
+        gold, predicted = ([d for own in splits.values() for d in own[side]] for side in (0, 1))
         threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
-        apart = {
-            name: counts_at(*zip(*pairs, strict=True), threshold) for name, pairs in splits.items()
+        each = {
+            f"f1_{name}": counts_at(truth, guess, threshold).f1
+            for name, (truth, guess) in splits.items()
+            if len(splits) > 1
         }
-        each = {f"f1_{name}": own.f1 for name, own in apart.items() if len(splits) > 1}
         return counts.to_dict() | each | {"threshold": threshold}
 
     def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:
@@ -110,28 +109,6 @@ class ReaderTask:
         return dataclasses.replace(
             self._trained, params=whole, threshold=scores["threshold"]
         ).to_checkpoint()
-
-
-def _untrained(
-    config: ReaderConfig, sources: Sequence[Source]
-) -> tuple[TrainedReader, dict[str, Any]]:
-    """The model with no weights, and those of its pretrained encoder."""
-    relations: dict[str, Relation] = {}
-    for source in sources:
-        taken = relations.keys() | source.by_text_alone
-        relations |= {id_: r for id_, r in source.relations.items() if id_ not in taken}
-    if not relations:
-        raise FactlinkError(f"{sources[0].name}: its train split has no fact. Label some.")
-    if config.pretrained:
-        bert = load_bert(config.pretrained)
-        if config.window > (most := bert.shape.max_position_embeddings):
-            raise FactlinkError(f"{config.pretrained}: it reads {most} tokens. Set window={most}.")
-        return TrainedReader(config, bert.shape, Subwords(bert.tokenizer), relations), bert.params
-    texts = [lesson.text for source in sources for lesson in source.train]
-    subwords, width = Subwords.learn(texts, config.vocabulary_size), config.width
-    size = subwords.tokenizer.get_vocab_size()
-    shape = BertShape(size, width, config.layers, width // HEAD_SIZE, 4 * width, config.window)
-    return TrainedReader(config, shape, subwords, relations), {}
 
 
 def _whole(params: Any, frozen: dict[str, Any]) -> Any:

@@ -62,7 +62,7 @@ class Variants:
         return lesson
 
     def _swaps(self, lesson: Lesson, rng: np.random.Generator) -> list[Edit]:
-        """One word of a name changes, wherever a mention has it. A first name tells the sex, and stays."""
+        """One word of a name changes in all mentions. A first name tells the sex, and stays."""
         names = {lesson.text[slice(*m.span)]: m.kind for m in lesson.mentions if m.kind in NAMES}
         short = [words_of(name) for name in names if name.isupper()]
         swaps = {}
