@@ -154,9 +154,7 @@ class Entities:
             entity.main = mention
         self._by_name[name] = entity
         if len(name) > 1 and mention.kind != TERM:
-            short: list[Words] = [
-                (acronym,) for acronym in acronyms(name) if mention.kind != PERSON
-            ]
+            short: list[Words] = [(own,) for own in acronyms(name) if mention.kind != PERSON]
             short += [name[:1]] * (mention.kind in (PERSON, ORGANIZATION))
             short += [name[-1:]] * (mention.kind == PERSON)
             self._by_short_form |= dict.fromkeys(short if mention.kind != PLACE else [], entity)
