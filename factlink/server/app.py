@@ -152,12 +152,10 @@ def _known(asked: schemas.Extraction, extractor: Extractor) -> tuple[set[Fact], 
         for place, fact in facts.items()
         if fact[1] not in relations or not all(e.startswith("new:") or e in kb for e in fact[::2])
     ]
-    warning = {
-        "Factlink-Warning": f"{place} names an entity or a relation that the server lacks. "
-        f"Such facts: {len(strange)}."
-        for place in strange[:1]
-    }
-    return set(facts.values()), warning
+    if not strange:
+        return set(facts.values()), {}
+    warning = f"{strange[0]} names an entity or a relation that the server lacks."
+    return set(facts.values()), {"Factlink-Warning": f"{warning} Such facts: {len(strange)}."}
 
 
 def _page() -> APIRouter:
