@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,10 @@ def claim(
         if has_started(workdir):
             _require_same(workdir, files.read_json(workdir / RUN), run)
         scratch.remove_partial(workdir)
+        # One that a kill left empty looks new to others, but only the lock's holder writes these.
+        for name in (f".{RUN}", f".{METRICS}", f"{STATE}/.*", f"{checkpoint.BEST}/.*"):
+            for left in workdir.glob(f"{name}.*.partial"):
+                shutil.rmtree(left)
         files.write_json(workdir / RUN, run)
         yield
 

@@ -37,6 +37,7 @@ set_up_process(training=True)
 trainer.save_state = save_state
 try:
     with parallel.joined(coordinator, 2, int(process)):
+        parallel.is_leader()  # As the command does. It starts JAX, which has a wait of its own.
         if trouble == "start":
             time.sleep(LATE_SECONDS)
         line["run"](Path(workdir), Task(), dataclasses.replace(line["CONFIG"], batch_size=4))
