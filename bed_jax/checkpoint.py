@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +12,6 @@ from bed_jax.candidates.ranker import Ranker
 from bed_jax.config import BedConfig
 from bed_jax.encoders import BiEncoder, Pretrained
 from factlink_core.corpus.documents import Document
-from factlink_core.errors import FactlinkError
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn.bert import BertShape
@@ -21,6 +20,8 @@ from factlink_core.text.vocabulary import Vocabulary
 from factlink_core.training.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 
 MODEL = "bed"
+_RETIRED = "discount_cycles", "teacher"
+"""Keys of the config that checkpoints of 0.1.0 have."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,9 +43,6 @@ class TrainedBed:
         """A relation that was trained on is read by its name in training, whatever a KB says."""
         known = self.relations.get(relation.id)
         return Entry(known.id, known.name) if known else relation
-
-    def finding_as(self, other: "TrainedBed") -> Self:
-        return dataclasses.replace(self, lexicon=other.lexicon, ranker=other.ranker)
 
     def passages(self, document: Document, kb: KnowledgeBase) -> Iterator[Passage]:
         join, names = bool(self.config.join_sentences), document.names
@@ -77,9 +75,8 @@ class TrainedBed:
         stored = load_checkpoint(path, MODEL)
         with reporting_damage(path):
             bert, config = stored.settings["bert"], stored.settings["config"]
-            config.pop("discount_cycles", None)  # Checkpoints of 0.1.0 have this key.
             return cls(
-                config=BedConfig(**config),
+                config=BedConfig(**{k: v for k, v in config.items() if k not in _RETIRED}),
                 vocabulary=Vocabulary.from_json(stored.tables["vocabulary"]),
                 relations={label["id"]: Entry(**label) for label in stored.settings["labels"]},
                 lexicon=Lexicon(**stored.tables["lexicon"]),
@@ -88,13 +85,3 @@ class TrainedBed:
                 params=stored.arrays["params"],
                 threshold=float(stored.settings["threshold"]),
             )
-
-    @classmethod
-    def load_matching(cls, path: str, config: BedConfig, keys: Iterable[str]) -> Self:
-        """A checkpoint that a run builds on, and so must share these values with."""
-        trained = cls.load(Path(path))
-        for key in keys:
-            theirs = getattr(trained.config, key)
-            if theirs != getattr(config, key) and key not in config.unused():
-                raise FactlinkError(f"{path}: its {key} is {theirs}. Set the same value.")
-        return trained

@@ -12,10 +12,7 @@ ARCHITECTURE = (
 )
 """The values that a checkpoint's weights are bound to."""
 _FOR_THE_GRU = "vocabulary_size", "subwords", "sentence_layers", "bidirectional"
-_FOR_PAIRS = (
-    *("pair_width", "unlabelled_weight", "swap_entities"),
-    *("scramble_names", "doubt_aligned", "teacher"),
-)
+_FOR_PAIRS = "pair_width", "unlabelled_weight", "swap_entities", "scramble_names", "doubt_aligned"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -55,7 +52,6 @@ class BedConfig(TrainConfig):
     swap_entities: float = bounded(0.0, 0, 1)
     scramble_names: float | None = bounded(None, 0)
     doubt_aligned: bool = False
-    teacher: str = ""
 
     # Regularisation.
     dropout: float = bounded(0.1, 0, 1)

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jax
-import numpy as np
 from scipy.special import expit
 
 from bed_jax.candidates.finder import LOG_ODDS
@@ -48,7 +47,7 @@ class Pipeline:
     def __init__(self, data: Path, kb: KnowledgeBase, workdir: Path) -> None:
         """Trains what is not yet trained. The linker is BED's ranker of candidates."""
         train = read_corpus(require_part(data, "train"))
-        linker = prepare(BedConfig(vocabulary_size=8), [Source(Counter(train), kb)], None)
+        linker = prepare(BedConfig(vocabulary_size=8), [Source(Counter(train), kb)])
         self._candidates = linker.make_finder(kb)
         if not (pairs := workdir / "data").exists():
             rng, dev = random.Random(0), read_corpus(require_part(data, "dev"))
@@ -81,7 +80,7 @@ class Pipeline:
         for passage in split_passages(text):
             found = self._candidates(passage)
             p = expit(found.evidence[:, LOG_ODDS].astype(float))
-            for row in spare_slots(np.arange(len(p)), p < _LINKED, overlapping(found.mentions)):
+            for row in spare_slots(p < _LINKED, overlapping(found.mentions)):
                 yield found.entities[row].id, passage.span(*found.mentions[row]), p[row]
 
     def _with_negative(self, document: Document, rng: random.Random) -> Document:

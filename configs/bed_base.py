@@ -2,7 +2,7 @@
 
     python train.py --config=configs/bed_base.py --data=DIR
 
-It downloads MiniLM-L6. The bundled model's teacher is one.
+It downloads MiniLM-L6.
 """
 
 from bed_jax.config import BedConfig

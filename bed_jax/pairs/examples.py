@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence, Set
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -24,12 +23,6 @@ _OTHER_RELATION = 0.01
 _EXACT = EVIDENCE.index("exact")
 
 
-class Facts(NamedTuple):
-    where: Int[np.ndarray, "fact 3"]
-    """The slots of head and tail, and the relation."""
-    probability: Float[np.ndarray, " fact"]
-
-
 @dataclasses.dataclass(frozen=True, slots=True)
 class Example:
     sentence: Sentence
@@ -38,7 +31,8 @@ class Example:
     slots: Int[np.ndarray, " slot"]
     """The candidates that are paired. The first `gold` of them are right by the labels."""
     gold: int
-    facts: Facts
+    facts: Int[np.ndarray, "fact 3"]
+    """The slots of head and tail, and the relation."""
     pair_weight: Float[np.ndarray, "slot slot 2"]
     labelled: Bool[np.ndarray, " relation"]
     """The relations that its corpus labels."""
@@ -68,7 +62,7 @@ def make_example(
     for _, span in ends:
         if mention := span and passage.locate(span):
             is_known |= _touching(candidates, mention)
-    slots = gold + spare_slots(np.arange(len(link)), is_known, overlap)[:_SPARE_SLOTS]
+    slots = gold + spare_slots(is_known, overlap)[:_SPARE_SLOTS]
 
     held = [t for t in triples if all(right[end] for end in t.ends)]
     where = {
@@ -76,45 +70,30 @@ def make_example(
         for triple in held
         for head, tail in itertools.product(*(right[end] for end in triple.ends))
     }
-    facts = Facts(np.array(sorted(where), np.int16).reshape(-1, 3), np.ones(len(where), np.float16))
+    facts = np.array(sorted(where), np.int16).reshape(-1, 3)
 
     weight = np.empty((len(slots), len(slots), 2), np.float16)
     weight[:] = unlabelled_weight, _OTHER_RELATION
-    sure = complete_slots(document, len(gold), len(slots))
-    weight[:sure, :sure, 0] = 1
-    weight *= (may_pair(candidates, slots) & ~restating(candidates, slots, facts))[..., None]
-    weight[facts.where[:, 0], facts.where[:, 1]] = 1, _OTHER_RELATION
+    if document.complete:  # With `mentions`, it covers only the pairs of those.
+        sure = len(gold if document.mentions else slots)
+        weight[:sure, :sure, 0] = 1
+    weight *= (may_pair(candidates, slots) & ~_restating(candidates, slots, facts))[..., None]
+    weight[facts[:, 0], facts[:, 1]] = 1, _OTHER_RELATION
 
     # Another mention of a gold entity is likely right, though no label says so.
     ids = {candidates.entities[row].id for row in gold}
     link_weight = np.where(is_known, 1, _UNLABELLED_LINK).astype(np.float16)
     link_weight[~is_known & np.array([entity.id in ids for entity in candidates.entities])] = 0
-    example = Example(
-        sentence,
-        link,
-        link_weight,
-        np.array(slots, np.int16),
-        len(gold),
-        facts,
-        weight,
-        labelled,
-    )
-    return example, held
-
-
-def complete_slots(document: Document, gold: int, slots: int) -> int:
-    """Between how many of the first slots every fact is labelled."""
-    return (gold if document.mentions else slots) if document.complete else 0
+    paired = np.array(slots, np.int16)
+    return Example(sentence, link, link_weight, paired, len(gold), facts, weight, labelled), held
 
 
 def spare_slots(
-    best_first: Int[np.ndarray, " row"],
-    taken: Bool[np.ndarray, " candidate"],
-    overlap: Bool[np.ndarray, "candidate candidate"],
+    taken: Bool[np.ndarray, " candidate"], overlap: Bool[np.ndarray, "candidate candidate"]
 ) -> list[int]:
     """The best candidate of each mention that is not taken and overlaps no better one."""
     taken, rows = taken.copy(), []
-    for row in best_first.tolist():
+    for row in range(len(taken)):
         if not taken[row]:
             rows.append(row)
             taken |= overlap[row]
@@ -127,13 +106,13 @@ def may_pair(candidates: Candidates, slots: Sequence[int]) -> Bool[np.ndarray, "
     return (ids[:, None] != ids) & ~overlapping(candidates.mentions[list(slots)])
 
 
-def restating(
-    candidates: Candidates, slots: Sequence[int], facts: Facts
+def _restating(
+    candidates: Candidates, slots: Sequence[int], facts: Int[np.ndarray, "fact 3"]
 ) -> Bool[np.ndarray, "slot slot"]:
     """The pairs of the same two entities as a fact. The label may be at other mentions of them."""
     ids = _identities(candidates, slots)
     related = np.zeros((len(slots), len(slots)), bool)
-    related[ids[facts.where[:, 0]], ids[facts.where[:, 1]]] = True
+    related[ids[facts[:, 0]], ids[facts[:, 1]]] = True
     return related[ids][:, ids]
 
 

@@ -17,7 +17,6 @@ from bed_jax.pairs.loss import pair_loss
 from bed_jax.pairs.predictor import PairPredictor
 from bed_jax.pairs.relations import disguise, pad_relations
 from bed_jax.pairs.scrambling import Scrambler
-from bed_jax.pairs.teacher import load_teacher, teach
 from bed_jax.pairs.views import Swapper, View, draw, pad_targets
 from bed_jax.training.preparation import prepare
 from bed_jax.training.sampling import HEAD, TAIL, blank_descriptions
@@ -39,7 +38,6 @@ class PairTask(BiEncoderTask):
     def __init__(
         self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
-        teacher = load_teacher(config) if config.teacher else None
         sources = [source.hiding(config.hide_gold, needs_spans=True) for source in sources]
         aligned = sum(document.aligned for document in sources[0].documents)
         doubts = config.doubt_aligned and 2 * aligned > len(sources[0].documents)
@@ -48,9 +46,9 @@ class PairTask(BiEncoderTask):
             # Aligned labels call each new fact wrong, and so push the best threshold above those.
             self.highest_threshold = self.untuned_threshold
             logger.info("Chosen: a threshold of at most 0.5, as min_precision is not set.")
-        trained = prepare(config, sources, teacher, _with_relations)
-        self._examples = _make_examples(trained, sources, teacher)
-        if not any(len(example.facts.where) for example in self._examples):
+        trained = prepare(config, sources, _with_relations)
+        self._examples = _make_examples(trained, sources)
+        if not any(len(example.facts) for example in self._examples):
             raise FactlinkError("No training sentence names both entities of a triple. Add some.")
         self._swap = Swapper(self._examples if trained.config.swap_entities else [])
         self._scramble = Scrambler(trained.vocabulary)
@@ -100,13 +98,11 @@ def _with_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBe
     return dataclasses.replace(start, relations=relations, params=params)
 
 
-def _make_examples(
-    trained: TrainedBed, sources: Sequence[Source], teacher: TrainedBed | None
-) -> list[Example]:
+def _make_examples(trained: TrainedBed, sources: Sequence[Source]) -> list[Example]:
     columns = {relation: column for column, relation in enumerate(trained.relations)}
     weight = trained.config.unlabelled_weight
     assert weight is not None
-    examples, origins, counts, left_out = [], [], [], []
+    examples, left_out = [], []
     for source in sources:
         used = np.isin(list(columns), list(source.relations))
         listed = np.isin(list(columns), list(source.kb.relations)) | used
@@ -115,14 +111,10 @@ def _make_examples(
             for part in parts:
                 example, held = make_example(document, part, columns, labelled, weight)
                 taught.update(held)
-                examples.append(example)
-                origins.append((document, part.passage))
-                counts.append(source.documents[document])
+                examples += [example] * source.documents[document]
             left_out += [document.place] * len(set(document.triples) - taught)
     report_left_out(left_out)
-    if teacher:
-        examples = teach(teacher, list(trained.relations.values()), examples, origins)
-    return [example for example, count in zip(examples, counts, strict=True) for _ in range(count)]
+    return examples
 
 
 def _buckets(examples: Sequence[Example]) -> list[Bucket]:
@@ -139,9 +131,9 @@ def _buckets(examples: Sequence[Example]) -> list[Bucket]:
 
 
 def _roles(view: View) -> Int[np.ndarray, " candidate"]:
-    """Each gold slot that is no likely tail counts as a head."""
+    """Each gold slot that is no tail counts as a head."""
     example = view.example
     roles = np.zeros(len(example.link), int)
     roles[example.slots[: example.gold]] = HEAD
-    roles[example.slots[example.facts.where[example.facts.probability > 0.5, 1]]] = TAIL
+    roles[example.slots[example.facts[:, 1]]] = TAIL
     return roles[view.rows]

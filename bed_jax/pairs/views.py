@@ -105,19 +105,16 @@ def pad_targets(views: Sequence[View], shape: tuple[int, int, int, int]) -> Targ
         targets.labelled[at] = labelled
         place = np.full(len(example.slots), -1)
         place[chosen] = range(count)
-        ends = place[example.facts.where[:, :2]]
+        ends = place[example.facts[:, :2]]
         held = (ends >= 0).all(axis=1)
         heads, tails = ends[held].T
-        targets.facts[at, heads, tails, example.facts.where[held, 2]] = example.facts.probability[
-            held
-        ]
+        targets.facts[at, heads, tails, example.facts[held, 2]] = 1
     return targets
 
 
 def _roles(example: Example) -> dict[int, tuple[int, int]]:
-    """For each slot of a likely fact, its relation and whether it is the tail."""
-    likely = example.facts.where[example.facts.probability > 0.5].tolist()
-    return {fact[side]: (fact[2], side) for fact in likely for side in (0, 1)}
+    """For each slot of a fact, its relation and whether it is the tail."""
+    return {fact[side]: (fact[2], side) for fact in example.facts.tolist() for side in (0, 1)}
 
 
 def _name(sentence: Sentence, row: int) -> Name | None:

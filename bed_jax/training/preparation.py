@@ -3,7 +3,9 @@
 import dataclasses
 import logging
 import math
+from collections import ChainMap
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from bed_jax.candidates.lexicon import Lexicon
@@ -41,11 +43,13 @@ def _with_its_own_relations(start: TrainedBed, relations: dict[str, Entry]) -> T
 def prepare(
     config: BedConfig,
     sources: Sequence[Source],
-    teacher: TrainedBed | None = None,
     with_relations: WithRelations = _with_its_own_relations,
 ) -> TrainedBed:
     """The model to train. Its `params` hold the parts that do not start at random."""
-    trained = _untrained(config, sources, teacher, with_relations)
+    if config.start_from:
+        trained = _started(config, sources, with_relations)
+    else:
+        trained = _untrained(config, sources)
     if config.join_sentences is not None:
         return trained
     join = _has_facts_across_sentences(trained, sources[0])
@@ -68,38 +72,34 @@ def _has_facts_across_sentences(trained: TrainedBed, source: Source) -> bool:
     return across > _WORTH_JOINING * within
 
 
-def _untrained(
-    config: BedConfig,
-    sources: Sequence[Source],
-    teacher: TrainedBed | None,
-    with_relations: WithRelations,
+def _started(
+    config: BedConfig, sources: Sequence[Source], with_relations: WithRelations
 ) -> TrainedBed:
-    path = config.start_from
-    start = TrainedBed.load_matching(path, config, ARCHITECTURE) if path else None
-    known = (teacher.relations if teacher else {}) | (start.relations if start else {})
-    relations = known | {
-        id_: next(
-            (source.kb.relations[id_] for source in sources if id_ in source.kb.relations),
-            known.get(id_, Entry(id_, id_)),
-        )
-        for id_ in sorted({id_ for source in sources for id_ in source.relations})
-    }
-    if teacher and (unknown := relations.keys() - teacher.relations.keys()):
-        raise FactlinkError(
-            f'{config.teacher}: it has no relation "{min(unknown)}". Train it on this data.'
-        )
-    if start:
-        if config.vocabulary_size not in (start.config.vocabulary_size, BedConfig.vocabulary_size):
-            logger.warning("The config's vocabulary_size has no effect with start_from.")
-        trained = with_relations(
-            dataclasses.replace(start, config=config), _kept(relations, sources)
-        )
-        return trained.finding_as(teacher) if teacher else trained
-    if teacher:
-        lexicon, ranker = teacher.lexicon, teacher.ranker
-    else:
-        lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
-        ranker = learn_ranker(config, sources, lexicon)
+    """If every corpus lists its relations, the checkpoint's others go: training spoils them."""
+    start = TrainedBed.load(Path(config.start_from))
+    for key in ARCHITECTURE:
+        theirs = getattr(start.config, key)
+        if theirs != getattr(config, key) and key not in config.unused():
+            raise FactlinkError(f"{config.start_from}: its {key} is {theirs}. Set the same value.")
+    if config.vocabulary_size not in (start.config.vocabulary_size, BedConfig.vocabulary_size):
+        logger.warning("The config's vocabulary_size has no effect with start_from.")
+    relations = _relations(sources, start.relations)
+    if all(source.kb.relations for source in sources):
+        listed = {id_ for source in sources for id_ in source.kb.relations}
+        relations = {id_: relation for id_, relation in relations.items() if id_ in listed}
+    return with_relations(dataclasses.replace(start, config=config), relations)
+
+
+def _relations(sources: Sequence[Source], known: dict[str, Entry]) -> dict[str, Entry]:
+    """The known ones and the corpora's, each as the first knowledge base that lists it has it."""
+    named = ChainMap(*(source.kb.relations for source in sources), known)
+    used = sorted({id_ for source in sources for id_ in source.relations})
+    return known | {id_: named.get(id_, Entry(id_, id_)) for id_ in used}
+
+
+def _untrained(config: BedConfig, sources: Sequence[Source]) -> TrainedBed:
+    lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
+    relations, ranker = _relations(sources, {}), learn_ranker(config, sources, lexicon)
     if config.pretrained:
         vocabulary, bert, params = _pretrained(config.pretrained)
         return TrainedBed(config, vocabulary, relations, lexicon, ranker, bert, params)
@@ -129,11 +129,3 @@ def _pretrained(name: str) -> tuple[Vocabulary, Pretrained, dict[str, Any]]:
         raise FactlinkError(f"{name}: BED needs an uncased BERT whose [PAD] is 0. Choose another.")
     pretrained = Pretrained(bert.shape, *tokenizer.encode("").ids)
     return Vocabulary(tokenizer), pretrained, {"pretrained": bert.params}
-
-
-def _kept(relations: dict[str, Entry], sources: Sequence[Source]) -> dict[str, Entry]:
-    """If every corpus lists its relations, a checkpoint's others go: training would spoil them."""
-    listed = {id_ for source in sources for id_ in source.kb.relations}
-    if not all(source.kb.relations for source in sources):
-        return relations
-    return {id_: relation for id_, relation in relations.items() if id_ in listed}

@@ -57,9 +57,8 @@ def _inputs(config: BedConfig, data: Path, more: Sequence[Path]) -> dict[str, Pa
         for part in ("entities", "relations"):
             if found := find_part(folder, part):
                 inputs[f"{part} {number}"] = found
-    for key in ("start_from", "teacher"):
-        if checkpoint := getattr(config, key):
-            inputs |= {f"{key} {n}": f for n, f in describing_files(Path(checkpoint)).items()}
+    if start := config.start_from:
+        inputs |= {f"start_from {n}": file for n, file in describing_files(Path(start)).items()}
     if config.vectors:
         inputs["vectors"] = Path(config.vectors)
     if config.pretrained and not config.start_from:

@@ -13,7 +13,7 @@ from factlink_core.io import files
 
 _READ = "kb", "checkpoint", "verifier", "known", "facts", "data", "train", "sources", "relations"
 """The flags that name what is read, other than text."""
-_READ_BY_CONFIG = "start_from", "teacher", "pretrained"
+_READ_BY_CONFIG = "start_from", "pretrained"
 _PART = re.compile(r"(train|dev|test|entities|relations)\.jsonl(\.gz)?", re.IGNORECASE)
 
 

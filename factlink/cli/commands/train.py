@@ -39,6 +39,6 @@ def run(args: argparse.Namespace) -> None:
 
 def _with_checkpoints_found(config: TrainConfig) -> TrainConfig:
     """A config may name a checkpoint as `--checkpoint` does."""
-    named = ((key, getattr(config, key, "")) for key in ("start_from", "teacher"))
-    paths: Any = {key: str(resources.find_checkpoint(name)) for key, name in named if name}
-    return dataclasses.replace(config, **paths)
+    start = getattr(config, "start_from", "")
+    found: Any = {"start_from": str(resources.find_checkpoint(start))} if start else {}
+    return dataclasses.replace(config, **found)

@@ -8,12 +8,10 @@ from hypothesis import strategies as st
 
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.pairs.examples import make_example
-from bed_jax.pairs.teacher import teach
 from bed_jax.pairs.views import Swapper, draw, pad_targets
 from bed_jax.training.sources import Source, read_source
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.kb.build import open_kb
-from factlink_core.text.passages import split_passages
 
 TEXT = "Ada Moss was born in Arden and died in Elgin."
 BORN = Triple("p0", "born", "t0", (0, 8), (21, 26))
@@ -40,8 +38,7 @@ def slot_ids(example):
 
 def facts(example):
     ids = slot_ids(example)
-    rows = zip(example.facts.where.tolist(), example.facts.probability, strict=True)
-    return {(ids[head], relation, ids[tail]): p for (head, tail, relation), p in rows}
+    return {(ids[head], relation, ids[tail]) for head, tail, relation in example.facts.tolist()}
 
 
 @pytest.mark.parametrize(
@@ -59,7 +56,7 @@ def test_an_unlabelled_pair_is_a_sure_negative_only_where_the_corpus_is_complete
 ):
     example = example_of(Document(0, TEXT, (BORN,), **labels))
     ada, arden, elgin = map(slot_ids(example).index, ("p0", "t0", "t4"))
-    assert facts(example) == {("p0", 0, "t0"): 1}
+    assert facts(example) == {("p0", 0, "t0")}
     assert example.pair_weight[ada, [ada, arden, elgin], 0].tolist() == [0, 1, weight]
 
 
@@ -71,7 +68,7 @@ def test_a_fact_is_not_denied_at_another_mention_of_its_entities(example_of):
 
 def test_with_no_span_every_mention_is_right(example_of):
     example = example_of(Document(0, TEXT.replace("Elgin", "Arden"), (Triple(*BORN.fact),)))
-    assert example.facts.where.tolist() == [[0, 1, 0], [0, 2, 0]]
+    assert example.facts.tolist() == [[0, 1, 0], [0, 2, 0]]
 
 
 def test_with_no_span_a_name_does_not_take_the_mention_of_another(trained, jsonl):
@@ -92,7 +89,7 @@ def test_with_no_span_a_name_does_not_take_the_mention_of_another(trained, jsonl
 
 def test_a_hidden_entity_is_taught_as_a_new_one(example_of):
     example = example_of(Document(0, TEXT, (BORN,)), hidden={"p0"})
-    assert facts(example) == {("new:ada_moss", 0, "t0"): 1}
+    assert facts(example) == {("new:ada_moss", 0, "t0")}
     assert "p0" not in {entity.id for entity in example.sentence.candidates.entities}
 
 
@@ -100,25 +97,6 @@ def test_an_entity_with_no_span_is_never_hidden(toy_kb):
     source = Source(Counter([Document(0, TEXT, (Triple(*BORN.fact, (0, 8)),))]), toy_kb)
     assert source.hiding(1, needs_spans=True).hidden == {"p0"}
     assert source.hiding(1).hidden == {"p0", "t0"}
-
-
-def test_the_teacher_fills_in_and_weakens_labels_only_where_the_corpus_allows(example_of, trained):
-    wrong = Triple("p0", "died", "t0", (0, 8), (21, 26))
-    born, died, unstated = ("p0", 0, "t0"), ("p0", 1, "t4"), ("p0", 1, "t0")
-    expected = {
-        Document(0, TEXT, (BORN,), MENTIONS): {born, died},
-        Document(0, TEXT, (BORN,), MENTIONS, complete=True): {born},
-        Document(0, TEXT, (), complete=True): set(),
-        Document(0, TEXT, (wrong,), MENTIONS): {born, died, unstated},
-        Document(0, TEXT, (wrong,), MENTIONS, aligned=True): {born, died},
-    }
-    origins = [(document, next(split_passages(TEXT))) for document in expected]
-    relations, examples = list(trained.relations.values()), list(map(example_of, expected))
-    taught = teach(trained, relations, examples, origins)
-    likely = [{fact for fact, p in facts(example).items() if p > 0.5} for example in taught]
-    assert likely == list(expected.values())
-    backwards, *_ = teach(trained, relations[::-1], examples, origins)
-    assert facts(backwards)["p0", 0, "t4"] == pytest.approx(facts(taught[0])[died], abs=1e-3)
 
 
 @given(st.integers(0, 1000))

@@ -16,7 +16,6 @@ from bed_jax.training.sources import Source
 from bed_jax.variants import make_task
 from factlink.data.evaluation import evaluate
 from factlink_core.corpus.documents import Document, Triple, read_corpus, write_corpus
-from factlink_core.errors import FactlinkError
 from factlink_core.kb.build import open_kb
 
 
@@ -85,29 +84,15 @@ def test_doubt_fills_in_only_what_the_config_leaves_open(
     assert task.highest_threshold == (0.5 if aligned else 1)
 
 
-def test_a_teacher_must_score_pairs(bed_run, by_pairs, toy_kb):
-    config = dataclasses.replace(by_pairs, teacher=str(bed_run))
-    with pytest.raises(FactlinkError, match="its decision is decoder"):
-        make_task(config, [Source(Counter(), toy_kb)], [])
-
-
 @pytest.mark.slow
-def test_a_student_learns_a_relation_that_only_its_teacher_labels(
-    tmp_path, pairs_run, by_pairs, toy_data, toy_kb
+def test_a_relation_that_only_a_second_folder_labels_is_learnt(
+    tmp_path, by_pairs, toy_data, toy_kb
 ):
-    data, train = (
-        shutil.copytree(toy_data, tmp_path / "data"),
-        read_corpus(toy_data / "train.jsonl"),
-    )
-    born = [
-        dataclasses.replace(d, triples=tuple(t for t in d.triples if t.relation == "born"))
-        for d in train
-    ]
-    write_corpus(data / "train.jsonl", born[::2])
-    write_corpus(tmp_path / "more" / "train.jsonl", [Document(0, d.text) for d in train[1::2]])
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    train = read_corpus(data / "train.jsonl")
+    write_corpus(data / "train.jsonl", [d for d in train if "died" not in d.text])
+    write_corpus(tmp_path / "more" / "train.jsonl", [d for d in train if "died" in d.text])
     (tmp_path / "vectors.txt").write_text("born 1 0 2\ndied 0 1 1\n")
-    config = dataclasses.replace(
-        by_pairs, teacher=str(pairs_run), vectors=f"{tmp_path}/vectors.txt"
-    )
+    config = dataclasses.replace(by_pairs, vectors=f"{tmp_path}/vectors.txt")
     train_bed(config, data, tmp_path / "run", [tmp_path / "more"])
     assert f1(tmp_path / "run", toy_kb, toy_data / "test.jsonl") > 0.9

@@ -42,7 +42,7 @@ def test_auto_leaves_a_value_to_training():
         ("bed_pairs", "beam=4", "without decision=decoder"),
         ("bed_pairs", "ngram=2", "without decision=decoder"),
         ("bed_small", "unlabelled_weight=0.2", "without decision=pairs"),
-        ("bed_small", "teacher=x", "without decision=pairs"),
+        ("bed_small", "swap_entities=0.1", "without decision=pairs"),
         ("bed_small", "pretrained_rate=0.1", "without `pretrained`"),
         ("bed_wiki", "min_precision=0.8", "without tune_threshold"),
         ("bed_base", "subwords=true", "without the GRU"),
