@@ -1,0 +1,65 @@
+import math
+
+import numpy as np
+import pytest
+
+from factlink_core.io import files
+from factlink_core.kb.build import open_kb
+from reader_jax.linking.candidates import FEATURES, CandidateFinder, evidence
+
+ENTITIES = [
+    {"id": "1", "name": "Ada Moss", "description": "the singer", "prior": 9},
+    {"id": "2", "name": "Ada Moss", "description": "the painter", "prior": 99},
+    {"id": "3", "name": "Ada Mossley"},
+    {"id": "4", "name": "The Arden Trust", "aliases": ["Arden Trust Ltd", "Ardent"]},
+    {"id": "5", "name": "violin"},
+]
+
+
+@pytest.fixture(scope="module")
+def find(tmp_path_factory):
+    files.write_records(path := tmp_path_factory.mktemp("kb") / "entities.jsonl", ENTITIES)
+    return CandidateFinder(open_kb(path)).find
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("Ada Moss", {"1", "2"}),
+        ("ADA MOSS", {"1", "2"}),
+        ("Arden Trust", {"4"}),
+        ("Ardent", {"4"}),
+        ("violins", {"5"}),
+        ("Arden Trost", {"4"}),
+        ("arden trost", set()),
+        ("Ada Lindqvist", set()),
+        ("?", set()),
+    ],
+)
+def test_similar_names_are_candidates_only_where_none_is_exact(find, name, ids):
+    assert sorted(candidate.entity for candidate in find(name)) == sorted(ids)
+
+
+def test_the_most_prominent_namesake_comes_first(find):
+    assert [candidate.entity for candidate in find("Ada Moss")] == ["2", "1"]
+
+
+def test_without_its_entities_a_name_finds_near_ones_and_says_so(find):
+    [near] = find("Ada Moss", ("1", "2"))
+    assert near.entity == "3"
+    assert not near.spelling[0] and find("Ada Moss")[0].spelling[0]
+
+
+def test_evidence_has_the_prior_and_the_descriptions_words_in_the_text(find, subwords):
+    found = sorted(find("Ada Moss"))
+    ids = np.array(subwords.ids_of("the singer ada moss" + " died" * 20 + " painter"))
+    descriptions, features = evidence(found, ids, (2, 4), subwords)
+    assert descriptions[0, :3].tolist() == [*subwords.ids_of("the singer"), subwords.pad]
+    assert features.shape == (2, FEATURES)
+    assert features[:, 0] == pytest.approx([math.log(10 / 100), 0])
+    assert features[:, 3:5].tolist() == [[1, 1], [0, 1]]
+
+
+def test_a_name_is_not_its_own_context(find, subwords):
+    ids = np.array(subwords.ids_of("the painter died"))
+    assert not evidence(find("Ada Moss"), ids, (1, 2), subwords)[1][:, 3:5].any()
