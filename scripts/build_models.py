@@ -27,7 +27,7 @@ from factlink.cli.main import set_up_process
 logger = logging.getLogger("factlink")
 
 _NOT_IN_OUR_CORPUS = "P31", "P279", "P1198"
-_EPOCHS = {"draft": 1, "base": 2, "small": 2}
+_EPOCHS = {"draft": 1, "base": 3, "small": 2}
 
 
 class Corpus(NamedTuple):
@@ -118,14 +118,13 @@ class Recipe:
         }
         train = [x for x in splits["train"] if self._unseen.isdisjoint(_relations([x]))]
         own = set(self._ours) if folder.name == "own" else _relations(train)
+        if not folder.name.startswith("redocred"):
+            train = [self._companions(line, folder.name == "own") for line in train]
         if teacher:
             known = own if corpus.marks_names else set(self._trained)
             train = [x | {"covered": known} for x in train]
             train = [x | {"covered": None} for x in taught(_load(teacher), train, imitate=imitate)]
-        splits["train"] = (
-            train if folder.name.startswith("redocred") else list(map(self._companions, train))
-        )
-        covered = own | set(self._ours) if imitate else own
+        splits["train"], covered = train, set(self._ours) if imitate and teacher else own
         with files.replacing_folder(folder) as scratch:
             for split, lines in splits.items():
                 files.write_records(scratch / f"{split}.jsonl", lines)

@@ -12,6 +12,7 @@ Line = dict[str, Any]
 
 GUESSED = {"P19", "P20", "P27", "P140", "P172", "P1412"}
 """Facts of a person that corpora label where the text only hints at them."""
+_BROAD = {"P131", "P150", "P361", "P463", "P527", "P800", "P1001"}
 _TYPES = {"location": "place", "other": "name"}
 _NATIONALITY = re.compile(r"(an|ish|ese|ch|i|ic|ek|ss|ot|ne|iet|s)$")
 _PRONOUN = re.compile(r"(?i)he|him|his|she|her|it|its|(him|her|it)self")
@@ -63,7 +64,10 @@ def knowledgenet(data: Path, split: str) -> Iterator[Line]:
     own["SPOUSE"] = own["SPOUSE"][:1]
     for line in read(data, f"knowledgenet/{split}"):
         triples = [
-            _one_of(own[t["relation"]], t | {e: t[e] or "?" for e in ("head", "tail")})
+            _one_of(
+                own[t["relation"]],
+                t | {e: t[e] or f"?{t[e + '_span'][0]}" for e in ("head", "tail")},
+            )
             | ({"tail_type": "date"} if t["relation"].startswith("DATE") else {})
             for t in line["triples"]
         ]
@@ -76,7 +80,7 @@ def knowledgenet(data: Path, split: str) -> Iterator[Line]:
 
 def more(data: Path) -> Iterator[Line]:
     """Sentences of many relations."""
-    types = {line["id"]: line["tail_type"] for line in read(data, "more/relations")}
+    types = {line["id"]: line.get("tail_type") for line in read(data, "more/relations")}
     for name in "rel2text", "kelm", "wita", "hyperred", "companies":
         for line in read(data, f"more/{name}"):
             triples = [
@@ -132,11 +136,12 @@ def _one_of(relations: list[str], triple: Line) -> Line:
     return kept | {"relation": relations[0], "or": relations[1:]}
 
 
-def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line], Line]:
+def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line, bool], Line]:
     """What adds to a line the facts that go with its own in these fully labelled corpora.
 
     Corpora differ in whether they label inverses and broader relations. One that nearly always goes
-    with a fact is added, and one that often does is left open.
+    with a fact is added, and one that often does is left open. Our own labels are whole, so
+    there only the broad relations are left open.
     """
     shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for lines in corpora:
@@ -154,7 +159,7 @@ def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line], Line]:
                 if other != relation and count >= 5 and other.lstrip("-") not in GUESSED:
                     shares[relation][other].append(count / own[relation])
 
-    def add(line: Line) -> Line:
+    def add(line: Line, is_ours: bool) -> Line:
         added = {"triples": list(line["triples"]), "unsure": list(line.get("unsure", []))}
         have = {(t["head"], t["relation"], t["tail"]) for t in line["triples"]}
         for triple in line["triples"]:
@@ -167,8 +172,9 @@ def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line], Line]:
                     if theirs + part in triple
                 }
                 is_sure = min(own) > 0.9 and not triple.get("or") and not line.get("annotated")
-                if max(own) > 0.15 and (fact["head"], fact["relation"], fact["tail"]) not in have:
-                    added["triples" if is_sure else "unsure"].append(fact)
+                is_new = (fact["head"], fact["relation"], fact["tail"]) not in have
+                if max(own) > 0.15 and is_new and (not is_ours or fact["relation"] in _BROAD):
+                    added["triples" if is_sure and not is_ours else "unsure"].append(fact)
         return line | added
 
     return add

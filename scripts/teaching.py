@@ -8,7 +8,7 @@ from factlink_core.corpus.documents import Document
 from reader_jax.extractor import ReaderExtractor
 from reader_jax.linking.entities import Mention
 from reader_jax.reading import Reading
-from reader_jax.text.mentions import KINDS, NAMES, REFERENCE, TERM
+from reader_jax.text.mentions import KINDS, NAMES, PERSON, REFERENCE, TERM
 
 Line = dict[str, Any]
 
@@ -47,19 +47,15 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
     for end in sorted(
         ends + line.get("known", []), key=lambda end: end["span"][0] - end["span"][1]
     ):
-        end = end | {"entity": None if end["entity"] == "?" else end["entity"]}
+        end = end | {"entity": None if end["entity"].startswith("?") else end["entity"]}
         touched = [m for m in found if _touches(m.span, end["span"])]
         words = line["text"][slice(*end["span"])]
         if len(touched) == 1 and (touched[0].kind != TERM or words.islower()):
             own = touched[0]
             if own not in snapped:
-                # Inside a longer name, the label is of another entity.
-                is_inside = len(own.words) > len(words) + 4
-                snapped[own] = {
-                    "entity": f"in {end['entity']}"
-                    if is_inside and end["entity"]
-                    else end["entity"]
-                }
+                # Inside a longer name, the label may be of another entity.
+                is_inside = len(own.words) > len(words) + 4 and own.kind != PERSON
+                snapped[own] = {"entity": None if is_inside else end["entity"]}
                 mentions.append(
                     snapped[own] | {"span": own.span, "type": end.get("type") or KINDS[own.kind]}
                 )

@@ -89,6 +89,12 @@ def evidence(
         own, prior = set(description) - small, math.log((1 + candidate.prominence) / (1 + top))
         shares = (len(own & context) / max(1, len(own)) for context in (near, far))
         rows.append(
-            [prior, max(prior, -2.0), math.log(len(candidates)), *shares, *candidate.spelling]
+            [
+                prior,
+                max(prior, -2.0),
+                math.log(min(len(candidates), _SIMILAR)),
+                *shares,
+                *candidate.spelling,
+            ]
         )
     return descriptions, np.array(rows, np.float32)

@@ -21,7 +21,6 @@ from reader_jax.training.variants import Variants, joined, sentence_starts, vary
 _OTHER_RELATIONS = 48
 """How many relations with no offset a step scores, beside all that have one."""
 _JOINED, _NO_OFFSET = 0.25, 0.05
-_SHORTEST = 16
 
 
 class Targets(NamedTuple):
@@ -34,7 +33,7 @@ class Targets(NamedTuple):
     bags: Any
     """[row, cell]: the fact that each cell may stand for, from 1. At least one of a bag holds."""
     same: Any
-    """[row, pair]: 1 if the tail is an antecedent of the head, -1 if it is not, 0 if unknown."""
+    """[row, pair]: 1 if the tail is the head's antecedent, 0 if unknown, else minus its weight."""
     linked: Any
     """[row, link]: which mentions are linked."""
     present: Any
@@ -67,7 +66,7 @@ class Batches:
         self._variants = Variants(
             (own for s in sources for own in s.train), self._config.swap_names
         )
-        self._links = [LinkChoices(s.kb, s.train) if s.kb else None for s in sources]
+        self._links = [LinkChoices(s.kb, s.train) if s.kb is not None else None for s in sources]
         self._others: dict[str, Relation] = {
             id_: r
             for s in sources
@@ -153,11 +152,12 @@ class Batches:
         while sum(min(size, len(own.tokens.ids) + 2) for own in drawn) < count * size:
             drawn.append(self._draw(rng))
         rows, room = [list[_Drawn]() for _ in range(count)], np.full(count, size - 2)
-        for own in sorted(drawn, key=lambda own: -len(own.tokens.ids)):
+        for own in [*sorted(drawn[:-1], key=lambda own: -len(own.tokens.ids)), drawn[-1]]:
             fits = np.flatnonzero(room >= len(own.tokens.ids))
             row = fits[room[fits].argmin()] if len(fits) else room.argmax()
-            if len(own.tokens.ids) and (len(fits) or room[row] >= _SHORTEST):
-                rows[row].append(own if len(fits) else _cut(own, room[row], rng))
+            part = own if len(fits) else _cut(own, room[row], room[row] > size // 2, rng)
+            if len(part.tokens.ids):
+                rows[row].append(part)
                 room[row] -= len(rows[row][-1].tokens.ids) + 2
         return rows
 
@@ -183,10 +183,10 @@ class Batches:
         return [*self._trained.relations.values(), *(self._others[id_] for id_ in others)]
 
 
-def _cut(own: _Drawn, size: int, rng: np.random.Generator) -> _Drawn:
-    """Whole sentences if they fit. A text's first sentence names its subject, and is favoured."""
+def _cut(own: _Drawn, size: int, anywhere: bool, rng: np.random.Generator) -> _Drawn:
+    """Whole sentences, unless it may be cut `anywhere`. The first sentence is favoured."""
     edges, total = sentence_starts(own.tokens, own.lesson.text), len(own.tokens.ids)
     starts = [0, *(edge for edge in edges if edge <= total - size // 2)]
-    start = 0 if rng.random() < size / total else starts[rng.integers(len(starts))]
-    stops = [edge for edge in (*edges, total) if start + size // 2 <= edge <= start + size]
-    return own._replace(tokens=own.tokens.cut(start, max(stops, default=start + size)))
+    start = 0 if rng.random() * total < size else starts[rng.integers(len(starts))]
+    stops = [edge for edge in (*edges, total) if start < edge <= start + size]
+    return own._replace(tokens=own.tokens.cut(start, max(stops, default=start + size * anywhere)))

@@ -10,7 +10,7 @@ import numpy as np
 from reader_jax.linking.likeness import likenesses
 from reader_jax.text.mentions import KINDS, REFERENCE, TAGS, TERM, VALUES
 from reader_jax.text.tokens import INNER, Tokens
-from reader_jax.training.lessons import ANY, Labelled, Lesson
+from reader_jax.training.lessons import ANY, Claim, Labelled, Lesson
 
 _UNSEEN = 0.03
 """The weight of a negative that no label speaks to: most pairs have no fact."""
@@ -100,7 +100,7 @@ def visible(lesson: Lesson, tokens: Tokens, most: int, rng: np.random.Generator)
     kept = [item for item in located if item[2][0] < item[2][1]][:most]
     moved = {old: new for new, (_, old, _) in enumerate(kept)}
     claims = [
-        claim._replace(pairs=pairs)
+        _within(claim, pairs)
         for claim in lesson.claims
         if (
             pairs := tuple(
@@ -113,6 +113,12 @@ def visible(lesson: Lesson, tokens: Tokens, most: int, rng: np.random.Generator)
         np.array([item[2] for item in kept], np.int32).reshape(-1, 2),
         np.array([item[1] < 0 for item in kept], bool),
     )
+
+
+def _within(claim: Claim, pairs: tuple[tuple[int, int], ...]) -> Claim:
+    """If most of a fact's pairs are cut off, the words that state it may be, too."""
+    is_cut = claim.status == "triples" and 2 * len(pairs) < len(claim.pairs)
+    return Claim(pairs, claim.relations, "unsure" if is_cut else claim.status)
 
 
 def pair_labels(
@@ -174,7 +180,7 @@ def row_labels(
         np.zeros((sizes.pairs, 3), np.int32),
         np.zeros((sizes.pairs, relations), np.float32),
     )
-    (cells, bags), same = np.zeros((2, sizes.cells), np.int32), np.zeros(sizes.pairs, np.int32)
+    (cells, bags), same = np.zeros((2, sizes.cells), np.int32), np.zeros(sizes.pairs, np.float32)
     needed = sum(int((text.is_pair & text.is_needed).sum()) for text in texts)
     others = sum(int(text.is_pair.sum()) for text in texts) - needed
     share = min(1.0, max(0.1, (sizes.pairs - needed) / max(1, others)))
@@ -190,10 +196,8 @@ def row_labels(
             np.column_stack([heads + first, tails + first, text.likeness[at]]),
             text.same[at],
         )
-        negatives[own] = (
-            text.negatives[at]
-            * np.where(text.is_needed[at], 1, 1 / share).astype(np.float32)[:, None]
-        )
+        weights = np.where(text.is_needed[at], 1, 1 / share).astype(np.float32)
+        negatives[own], same[own] = text.negatives[at] * weights[:, None], same[own] * weights
         numbers = np.full(text.is_pair.shape, -1)
         numbers[at] = np.arange(own.start, own.stop)
         for members in text.bags:

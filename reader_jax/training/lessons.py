@@ -68,7 +68,7 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
         value = {"date": DATE, "quantity": QUANTITY}.get(triple.tail_type or "", ANY)
         ends = zip(triple.ends, (ANY, value), strict=True)
         marked += [Labelled(span, kind, id_) for (id_, span), kind in ends if span]
-    if kb and not listed:
+    if kb is not None and not listed:
         wanted = document.entities
         for span, ids in find_mentions(text, kb).items():
             marked.append(Labelled(span, ANY, next((id_ for id_ in ids if id_ in wanted), None)))
@@ -128,7 +128,11 @@ def _with_names(
     mentions: Sequence[Labelled], text: str, kb: KnowledgeBase | None
 ) -> list[Labelled]:
     """An entity of the KB is linked at its longest name, as in extraction."""
-    names = [m for m in mentions if m.entity and m.kind < REFERENCE and kb and m.entity in kb]
+    names = [
+        m
+        for m in mentions
+        if m.entity and m.kind < REFERENCE and m.entity in (() if kb is None else kb)
+    ]
     longest = {
         m.entity: m for m in sorted(names, key=lambda m: (m.span[1] - m.span[0], -m.span[0]))
     }

@@ -29,16 +29,15 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
 
     same = by_mention(targets.same)
     near, far = by_mention(read.same * (targets.same != 0)), read.seeks @ read.offers.swapaxes(1, 2)
-    references = choice_loss(near, same != 0, same > 0) + 0.3 * choice_loss(
-        far, same != 0, same > 0
-    )
+    sampled = jnp.log(jnp.maximum(-same, 1))  # A wrong one stands for those that were left out.
+    near_loss, far_loss = (choice_loss(own + sampled, same != 0, same > 0) for own in (near, far))
     is_chosen = jnp.arange(links.shape[-1]) == targets.chosen[..., None]
     return {
         "tags": tag_loss(tags, targets.tags),
         "facts": jax.vmap(fact_loss)(
             read.relations, targets.negatives, targets.cells, targets.bags
         ).sum(),
-        "references": references,
+        "references": near_loss + 0.3 * far_loss,
         "links": choice_loss(links, targets.present, is_chosen & targets.present),
     }
 

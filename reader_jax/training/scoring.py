@@ -31,9 +31,11 @@ def side_by_side(
         parts = (r for (a, b), r in lesson.annotated if all(a <= span[0] < b for span in spans))
         return any(triple.relation in own for own in (parts if lesson.annotated else [covered]))
 
+    # A corpus may leave pronouns unmarked. One counts as the entity at its first marked mention.
+    marked = {id_: at for id_, span in reversed(found.mentions) if (at := entity_at("", span))}
     judged = []
     for triple in filter(is_judged, found.triples):
-        head, tail = (entity_at(id_, span or (0, 0)) for id_, span in triple.ends)
+        head, tail = (entity_at(marked.get(id_, id_), span or (0, 0)) for id_, span in triple.ends)
         if (fact := (head, triple.relation, tail)) in aliases or fact not in unsure:
             judged.append(Triple(*aliases.get(fact, fact), None, None, triple.score))
     return dataclasses.replace(found, triples=tuple(gold)), found.with_triples(judged)

@@ -11,13 +11,15 @@ import numpy as np
 
 from reader_jax.linking.likeness import ACRONYM, likeness, words_of
 from reader_jax.text import tokens
-from reader_jax.text.mentions import NAMES, ORGANIZATION, PERSON
+from reader_jax.text.mentions import NAME, NAMES, ORGANIZATION, PERSON
 from reader_jax.training.lessons import Labelled, Lesson
 
 Edit = tuple[int, int, str]
 
 _WORD = re.compile(r"\b[A-Z][a-z\u00df-\u017f]{2,}\b")
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}\.)(?= [A-Z]|$)")
+_SWAPPED = PERSON, ORGANIZATION, NAME
+"""A place's name stays, since it tells a country from a town."""
 _COMMON = 25
 """A word in the names of more texts, such as "University" or "French", tells what is named."""
 _FOOTNOTES, _HEADING, _WRAPPED, _PARAGRAPHS = 0.06, 0.06, 0.08, 0.15
@@ -63,7 +65,7 @@ class Variants:
 
     def _swaps(self, lesson: Lesson, rng: np.random.Generator) -> list[Edit]:
         """One word of a name changes in all mentions. A first name tells the sex, and stays."""
-        names = {lesson.text[slice(*m.span)]: m.kind for m in lesson.mentions if m.kind in NAMES}
+        names = {lesson.text[slice(*m.span)]: m.kind for m in lesson.mentions if m.kind in _SWAPPED}
         short = [words_of(name) for name in names if name.isupper()]
         swaps = {}
         for name, kind in names.items():
@@ -110,6 +112,7 @@ def _edited(lesson: Lesson, edits: Sequence[Edit]) -> Lesson:
 def joined(first: Lesson, second: Lesson, gap: str) -> Lesson:
     """Two unrelated texts as one. They share an entity only where they share a name."""
     shift, count = len(first.text + gap), len(first.mentions)
+    linked = {mention.entity for mention in second.mentions if mention.name}
     theirs = {first.text[slice(*m.span)]: m.entity for m in first.mentions if m.kind in NAMES}
     shared = {
         m.entity: theirs[n] for m in second.mentions if (n := second.text[slice(*m.span)]) in theirs
@@ -118,7 +121,7 @@ def joined(first: Lesson, second: Lesson, gap: str) -> Lesson:
         m._replace(
             span=(m.span[0] + shift, m.span[1] + shift),
             entity=m.entity
-            and (m.entity if m.name else shared.get(m.entity) or f"{shift} {m.entity}"),
+            and (m.entity if m.entity in linked else shared.get(m.entity) or f"{shift} {m.entity}"),
         )
         for m in second.mentions
     ]
