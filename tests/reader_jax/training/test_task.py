@@ -1,0 +1,90 @@
+import dataclasses
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+from factlink_core.errors import FactlinkError
+from factlink_core.io import files
+from reader_jax.checkpoint import TrainedReader
+from reader_jax.training.sources import read_sources
+from reader_jax.training.start import starting_point
+from reader_jax.training.task import ReaderTask, train_reader
+
+
+def history(workdir):
+    return [row | {"seconds": 0} for _, row in files.read_records(workdir / "metrics.jsonl")]
+
+
+@pytest.fixture
+def more_data(tmp_path, reader_data):
+    """The same, with a new relation listed first."""
+    folder = shutil.copytree(reader_data, tmp_path / "data")
+    listed = [record for _, record in files.read_records(folder / "relations.jsonl")]
+    files.write_records(folder / "relations.jsonl", [{"id": "likes", "name": "likes"}, *listed])
+    return folder
+
+
+def test_it_overfits_the_toy_corpus(reader_run, trained):
+    last = history(reader_run)[-1]
+    assert last["dev_f1"] == 1
+    assert trained.threshold == last["dev_threshold"]
+    assert trained.relations["died"].tail_type == "date"
+
+
+def test_a_resumed_run_equals_an_uninterrupted_one(
+    tmp_path, monkeypatch, reader_data, reader_config, reader_run, trained
+):
+    batch, taken = ReaderTask.batch, []
+    steps = history(reader_run)[-1]["step"]
+
+    def interrupted(*inputs):
+        taken.append(True)
+        if len(taken) == steps - 5:
+            raise KeyboardInterrupt
+        return batch(*inputs)
+
+    monkeypatch.setattr(ReaderTask, "batch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train_reader(reader_config, reader_data, tmp_path)
+    train_reader(reader_config, reader_data, tmp_path)
+    assert steps < len(taken) < 1.5 * steps
+    assert history(tmp_path) == history(reader_run)
+    jax.tree.map(np.testing.assert_array_equal, TrainedReader.load(tmp_path).params, trained.params)
+
+
+def test_a_run_from_an_earlier_reader_starts_with_what_that_knew(
+    reader_data, reader_config, reader_run
+):
+    config = dataclasses.replace(reader_config, start_from=str(reader_run))
+    task = ReaderTask(config, read_sources([reader_data]))
+    assert task.evaluate(task.init(jax.random.key(1))) == {
+        key.removeprefix("dev_"): value
+        for key, value in history(reader_run)[-1].items()
+        if key.startswith("dev_")
+    }
+
+
+def test_new_relations_follow_those_of_the_earlier_reader(
+    more_data, reader_config, reader_run, trained
+):
+    config = dataclasses.replace(reader_config, start_from=str(reader_run))
+    later = starting_point(config, read_sources([more_data]))
+    assert list(later.relations) == ["born", "died", "likes"]
+    np.testing.assert_array_equal(later.params["offsets"][:2], trained.params["offsets"])
+    assert len(later.params["offsets"]) == 3 and not later.params["offsets"][2].any()
+
+
+def test_an_earlier_reader_of_another_size_is_refused(
+    tmp_path, reader_data, reader_config, reader_run
+):
+    config = dataclasses.replace(reader_config, start_from=str(reader_run), width=64)
+    with pytest.raises(FactlinkError, match="its width is 32, and the config's is 64"):
+        train_reader(config, reader_data, tmp_path)
+
+
+def test_a_fact_of_an_unlisted_relation_is_named_by_its_line(more_data):
+    files.write_records(more_data / "relations.jsonl", [{"id": "born", "name": "born"}])
+    with pytest.raises(FactlinkError, match=r'train.jsonl:1: relation "died" is not in'):
+        read_sources([more_data])
