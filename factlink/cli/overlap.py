@@ -98,6 +98,10 @@ def _is_workplace(folder: Path) -> bool:
 
 
 def _is_within(path: Path, folder: Path) -> bool:
-    """Or is it. Identities are compared, since a disk may ignore the case of names."""
-    real, wanted = Path(os.path.realpath(path)), files.identity(folder)
-    return wanted is not None and wanted in map(files.identity, (real, *real.parents))
+    """Or is it, by its name or by where its links lead.
+
+    Identities are compared, since a disk may ignore the case of names.
+    """
+    ways = Path(os.path.realpath(path)), Path(os.path.normpath(path.absolute()))
+    above = {files.identity(part) for way in ways for part in (way, *way.parents)}
+    return files.identity(folder) in above - {None}

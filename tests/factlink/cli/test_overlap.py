@@ -25,6 +25,7 @@ def place(tmp_path, monkeypatch, toy_data):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     Path("link").symlink_to("kb")
+    Path("data/more").symlink_to("../graph")
     Path("texts/b.txt").symlink_to("../outside.txt")
     Path("data/entities.jsonl").rename("shared.jsonl")
     Path("data/entities.jsonl").symlink_to("../shared.jsonl")
@@ -41,6 +42,7 @@ def everything():
         "extract --text=a --kb=kb --output=link/new.jsonl",
         "extract --text=a --kb=data --output=data/entities.jsonl",
         "extract --text=a --kb=data --output=data/train.jsonl",
+        "extract --text=a --kb=data --output=data/more/new.jsonl",
         "extract --text=a --kb=data --output=shared.jsonl",
         "extract --text=a --kb=graph/nodes.csv --format=neo4j --output=graph",
         "extract --text=a --known=graph/relationships.csv --format=neo4j --output=graph",
@@ -82,3 +84,10 @@ def test_an_output_among_the_texts_is_no_text_until_it_is_changed(command):
     Path("texts/out.jsonl").write_text(json.dumps({"text": "The user's own."}))
     assert "Documents: 3." in command("extract", "texts").err
     assert command("extract", "texts", "--output=texts/out.jsonl").status == 1
+
+
+def test_an_output_in_a_linked_folder_of_the_texts_is_no_text(command):
+    Path("far").mkdir()
+    Path("texts/linked").symlink_to("../far")
+    for _ in range(2):
+        assert "Documents: 2." in command("extract", "texts", "--output=texts/linked/o.jsonl").err
