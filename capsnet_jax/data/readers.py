@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _NEARBY = 300
 """In characters."""
+_INSIDE_A_WORD = re.compile(r"(?<=[^\W_])[^\W_]")
 _SENTENCE = re.compile(r'\d+\s+"(.*)"')
 
 
@@ -40,16 +41,26 @@ def read_pairs(path: Path) -> list[Pair]:
         if "triples" in next(ahead, ("", {}))[1]:
             pairs = list(_corpus(list(records), path))
         else:
-            pairs = merge(
-                labelled(parse_record(record, place), files.string_field(record, "relation", place))
-                for place, record in records
-            )
+            pairs = merge(_records(records))
     else:
         numbered = files.numbered(lines, name)
         pairs = list(_semeval(numbered)) if format_ == "semeval" else merge(_lin(numbered))
     if not pairs:
         raise FactlinkError(f"{name}: there is no pair of entities in it. Add some.")
     return pairs
+
+
+def _records(records: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[Pair]:
+    """Offsets that count bytes, or were made for another form of the text, cut words."""
+    cutting = []
+    for place, record in records:
+        pair = parse_record(record, place)
+        if any(_INSIDE_A_WORD.match(pair.text, edge) for edge in (*pair.head, *pair.tail)):
+            cutting.append(place)
+        yield labelled(pair, files.string_field(record, "relation", place))
+    if cutting:
+        message = "%s: an entity starts or ends inside a word. Check the offsets. Such lines: %d."
+        logger.warning(message, cutting[0], len(cutting))
 
 
 def _semeval(lines: Iterator[tuple[str, str]]) -> Iterator[Pair]:

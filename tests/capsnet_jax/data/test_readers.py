@@ -64,6 +64,15 @@ def test_two_mentions_of_one_name_are_not_merged(jsonl):
     assert [pair.relations for pair in read_pairs(jsonl("f", lines))] == [{"hired"}, {"sued"}]
 
 
+@pytest.mark.parametrize(("shift", "warned"), [("", []), (" ", ["f:2"])])
+def test_offsets_that_cut_a_word_are_reported(jsonl, caplog, shift, warned):
+    line = {"h": {"pos": [0, 8]}, "t": {"pos": [14, 22]}, "relation": "left"}
+    path = jsonl("f", [line | {"text": f"{TEXT}."}, line | {"text": shift + TEXT}])
+    assert len(read_pairs(path)) == 2
+    places = [message.partition(": an entity starts or ends")[0] for message in caplog.messages]
+    assert places == [str(path.parent / place) for place in warned]
+
+
 def test_a_corpus_gives_its_triples_and_the_other_pairs_as_na(jsonl):
     jsonl("entities.jsonl", [{"id": "n", "name": "NYC", "aliases": ["New York"]}])
     triple = {"head": "a", "relation": "left", "tail": "n", "head_span": [0, 8]}
