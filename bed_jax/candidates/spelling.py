@@ -1,7 +1,8 @@
 """Telling a near spelling of a name from another name."""
 
-import difflib
 from collections.abc import Set
+
+from rapidfuzz import fuzz
 
 from bed_jax.candidates.mentions import FUNCTION_WORDS
 
@@ -16,23 +17,11 @@ def conflict(ours: Set[str], theirs: Set[str]) -> bool:
 
 
 def _has_own_word(words: Set[str], others: Set[str]) -> bool:
-    for word in words - FUNCTION_WORDS:
-        for other in others:
-            if word[0] == other[0] and _alike(word, other):
-                break
-        else:
-            return True
-    return False
+    return any(not any(_alike(word, other) for other in others) for word in words - FUNCTION_WORDS)
 
 
 def _alike(first: str, second: str) -> bool:
-    if first.startswith(second) or second.startswith(first):
-        return True
-    if min(len(first), len(second)) <= 4:
+    if first[0] != second[0]:
         return False
-    # The ratio is slow, and at most that of the letters that the other word has at all.
-    shared = sum(letter in second for letter in first)
-    return (
-        2 * shared / (len(first) + len(second)) >= 0.8
-        and difflib.SequenceMatcher(None, first, second).ratio() >= 0.8
-    )
+    is_near = min(len(first), len(second)) > 4 and fuzz.ratio(first, second) >= 80
+    return is_near or first.startswith(second) or second.startswith(first)

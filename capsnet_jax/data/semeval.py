@@ -41,17 +41,14 @@ def official_score(gold: Sequence[str], predicted: Sequence[str | None]) -> dict
 def read_answers(path: Path) -> dict[str, str]:
     """An answer file or a key: a sentence's number and its label on each line."""
     answers: dict[str, str] = {}
-    for number, line in enumerate(files.read_lines(path), 1):
-        match line.split():
-            case []:
-                pass
-            case [id_, label] if LABEL.fullmatch(label) and id_ not in answers:
-                answers[id_] = label
-            case _:
-                raise FactlinkError(
-                    f"{files.label(path)}:{number}: expected a new sentence number and a label "
-                    "such as Cause-Effect(e1,e2) or Other. Fix the line."
-                )
+    for place, line in files.numbered(files.read_lines(path), files.label(path)):
+        id_, *label = line.split()
+        if len(label) != 1 or not LABEL.fullmatch(label[0]) or id_ in answers:
+            raise FactlinkError(
+                f"{place}: expected a new sentence number and a label such as "
+                "Cause-Effect(e1,e2) or Other. Fix the line."
+            )
+        answers[id_] = label[0]
     return answers
 
 

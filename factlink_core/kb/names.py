@@ -44,17 +44,17 @@ class Name(NamedTuple):
 
 
 def find_names(
-    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None = None, namesakes: int = -1
+    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None = None
 ) -> Iterator[Name]:
     """Every match, in any letter case and inside a longer one too, prominent namesakes first.
 
-    Give `sentences` where the text is split already. `namesakes` is the most for one name.
+    Give `sentences` where the text is split already.
     """
     sentences = split_sentences(text, kb.stands_across) if sentences is None else sentences
     earlier: dict[Name, None] = {}
     for passage in passages_of(text, sentences):
         with kb.snapshot():
-            found = dict.fromkeys(_names_in(passage, kb, namesakes))
+            found = dict.fromkeys(_names_in(passage, kb))
         yield from (name for name in found if name not in earlier)  # Windows overlap.
         earlier = found
 
@@ -143,7 +143,7 @@ def spelt_out(name: Spelling, words: tuple[str, ...], mention: Mention) -> Menti
     return (start, end) if is_spelt else None
 
 
-def _names_in(passage: Passage, kb: "KnowledgeBase", namesakes: int) -> Iterator[Name]:
+def _names_in(passage: Passage, kb: "KnowledgeBase") -> Iterator[Name]:
     """A part of a number, such as the 5 of 5.7 or of 5th, is no name."""
     words = written_words(passage)
     values = {m: found for m, found in find_literals(passage) if words[m[1] - 1].isdigit()}
@@ -155,7 +155,7 @@ def _names_in(passage: Passage, kb: "KnowledgeBase", namesakes: int) -> Iterator
             continue
         is_negative = is_minus(passage, mention[0])
         for wanted in (key, *singulars(key)):
-            for form in kb.named(wanted, namesakes):
+            for form in kb.named(wanted):
                 if has_minus(form.text) == is_negative:
                     span = passage.span(*spelt_out(spelling(form.text), words, mention) or mention)
                     yield Name(span, form, "exact" if wanted == key else "plural")

@@ -130,7 +130,7 @@ class KnowledgeBase:
             "relations": len(self.relations),
         }
 
-    def named(self, key: str, limit: int) -> list[Form]:
+    def named(self, key: str, limit: int = -1) -> list[Form]:
         """The forms with this key. Prominent entities come first, then lower ids."""
         query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {PROMINENT_FIRST} LIMIT ?"
         return list(map(Form._make, self._rows(query, key, limit)))
