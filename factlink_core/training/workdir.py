@@ -17,7 +17,7 @@ from factlink_core.training.config import TrainConfig, differences
 RUN, METRICS, STATE, CURVES, _LOCK = "run.json", "metrics.jsonl", "state", "curves", "run.lock"
 KB = "kb"
 """The folder of a workdir that holds the run's knowledge base."""
-_PATHS = "start_from", "teacher", "vectors", "pretrained"
+_PATHS = "start_from", "vectors", "pretrained"
 
 
 @contextlib.contextmanager
