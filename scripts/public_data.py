@@ -97,7 +97,7 @@ def more(data: Path) -> Iterator[Line]:
                 yield {
                     "text": line["text"],
                     "triples": triples,
-                    "aligned": name in ("wita", "kelm"),
+                    "aligned": name == "wita",
                 }
 
 
@@ -162,6 +162,7 @@ def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line, bool], Lin
     def add(line: Line, is_ours: bool) -> Line:
         added = {"triples": list(line["triples"]), "unsure": list(line.get("unsure", []))}
         have = {(t["head"], t["relation"], t["tail"]) for t in line["triples"]}
+        asked = {id_ for part in line.get("annotated", []) for id_ in part["relations"]}
         for triple in line["triples"]:
             for other, own in shares[triple["relation"]].items():
                 ends = ("tail", "head") if other.startswith("-") else ("head", "tail")
@@ -173,7 +174,8 @@ def companion_facts(corpora: Iterable[list[Line]]) -> Callable[[Line, bool], Lin
                 }
                 is_sure = min(own) > 0.9 and not triple.get("or") and not line.get("annotated")
                 is_new = (fact["head"], fact["relation"], fact["tail"]) not in have
-                if max(own) > 0.15 and is_new and (not is_ours or fact["relation"] in _BROAD):
+                is_open = fact["relation"] in _BROAD if is_ours else fact["relation"] not in asked
+                if max(own) > 0.15 and is_new and is_open:
                     added["triples" if is_sure and not is_ours else "unsure"].append(fact)
         return line | added
 
