@@ -18,9 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from bed_jax.checkpoint import TrainedBed
-from bed_jax.variants import make_extractor
-from factlink.inputs.resources import SAMPLE, find_checkpoint
+from factlink.inputs.models import load_extractor
+from factlink.inputs.resources import find_checkpoint
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.corpus.documents import Document, Span, Triple, read_corpus
 from factlink_core.io import files
@@ -34,7 +33,7 @@ LOWEST_CALIBRATED = 0.1
 
 @dataclasses.dataclass
 class Bench:
-    trained: TrainedBed
+    checkpoint: Path
     data: Path
     split: str
 
@@ -48,14 +47,13 @@ class Bench:
         self,
         kb: KnowledgeBase,
         texts: Sequence[str],
-        min_score: float = 0.0,
         *,
         new_relations: bool = False,
         **options: Any,
     ) -> list[Document]:
-        predictor = make_extractor(self.trained, kb, new_relations=new_relations)
+        model = load_extractor(self.checkpoint, kb, new_relations=new_relations)
         documents = (Document(number, text) for number, text in enumerate(texts))
-        return list(predictor.extract(documents, min_score or self.trained.threshold, **options))
+        return list(map(_linked, model.extract(documents, model.threshold, **options)))
 
     def score(self, kb: KnowledgeBase, gold: Sequence[Document], **options: Any) -> Counts:
         found = self.extract(kb, [document.text for document in gold], **options)
@@ -64,10 +62,11 @@ class Bench:
 
 def docred(bench: Bench) -> dict[str, Any]:
     gold = bench.read("docred")
-    scored = bench.extract(bench.kb("docred"), [d.text for d in gold], LOWEST_CALIBRATED)
+    model = load_extractor(bench.checkpoint, bench.kb("docred"))
+    texts, threshold = (Document(d.id, d.text) for d in gold), model.threshold
+    scored = list(map(_linked, model.extract(texts, min(LOWEST_CALIBRATED, threshold))))
     kept = [
-        {t.fact for t in document.triples if (t.score or 0) >= bench.trained.threshold}
-        for document in scored
+        {t.fact for t in document.triples if (t.score or 0) >= threshold} for document in scored
     ]
     return Counts.of(zip((d.facts for d in gold), kept, strict=True)).to_dict() | {
         "no_fact_gets_one": _share([f for d, f in zip(gold, kept, strict=True) if not d.triples]),
@@ -90,7 +89,10 @@ def wikidata(bench: Bench) -> dict[str, Any]:
 
 def twins(bench: Bench) -> dict[str, Any]:
     path = Path(__file__).with_name("twins") / f"{bench.split}.jsonl"
-    lines, kb = [line for _, line in files.read_records(path)], open_kb(SAMPLE / "entities.jsonl")
+    lines, kb = (
+        [line for _, line in files.read_records(path)],
+        open_kb(path.with_name("entities.jsonl")),
+    )
     found = bench.extract(kb, [line[key] for line in lines for key in ("stated", "unstated")])
     facts = [(line["head"], line["relation"], line["tail"]) for line in lines]
     unstated = list(zip(lines, found[1::2], strict=True))
@@ -153,6 +155,11 @@ def new_relations(bench: Bench) -> dict[str, Any]:
     }
 
 
+def _linked(document: Document) -> Document:
+    """Only its facts between entities, which are all that these corpora label."""
+    return document.with_triples(triple for triple in document.triples if not triple.value)
+
+
 def _share(values: Sequence[object]) -> float:
     return float(np.mean(list(map(bool, values))))
 
@@ -169,6 +176,6 @@ if __name__ == "__main__":
     parser.add_argument("--checkpoint")
     parser.add_argument("--only", action="append", choices=MEASURES)
     args = parser.parse_args()
-    bench = Bench(TrainedBed.load(find_checkpoint(args.checkpoint)), args.data, args.split)
+    bench = Bench(find_checkpoint(args.checkpoint), args.data, args.split)
     for name in args.only or MEASURES:
         print(json.dumps({name: MEASURES[name](bench)}), flush=True)

@@ -1,10 +1,8 @@
 """Extraction from Python."""
 
-import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from factlink.inputs import models, resources
-from factlink.jobs.parts import in_parts
 from factlink.jobs.verifier import Verifier
 from factlink.results import Results
 from factlink_core.corpus.documents import Document
@@ -62,35 +60,15 @@ class Extractor:
 
         `workers` processes find the candidates. `on_read` is called for each sentence.
         """
-        extract = functools.partial(
-            self.extract_uncut,
-            min_score=min_score,
-            new_entities=new_entities,
-            workers=workers,
-            on_read=on_read,
-        )
         items = enumerate([texts] if isinstance(texts, str | Document) else texts, 1)
-        documents = (_document(item, number) for number, item in items)
-        return Results(in_parts(extract, documents, self.kb.stands_across), self.kb)
-
-    def extract_uncut(
-        self,
-        documents: Iterable[Document],
-        min_score: float | None = None,
-        *,
-        new_entities: bool | None = None,
-        workers: int = 0,
-        on_read: Callable[[], object] = lambda: None,
-    ) -> Iterator[Document]:
-        """The same for a job that has cut its very long documents into parts itself."""
         found = self.model.extract(
-            documents,
+            (_document(item, number) for number, item in items),
             self.threshold if min_score is None else min_score,
             new_entities=self.new_entities if new_entities is None else new_entities,
             workers=max(0, workers),
             on_read=on_read,
         )
-        return self._verifier(found) if self._verifier else found
+        return Results(self._verifier(found) if self._verifier else found, self.kb)
 
     def warm_up(self) -> None:
         """Compiles now what the first texts otherwise would."""

@@ -77,12 +77,15 @@ def to_pandas(documents: Iterable[Document]) -> Any:
 
 def to_networkx(documents: Iterable[Document]) -> Any:
     """A `MultiDiGraph` with an edge for each distinct fact, whose key is the relation's id."""
-    from factlink.exports.facts import merged, statements
+    from factlink.exports.facts import merged, statements, tail_node
 
     graph = import_extra("networkx", "networkx", "to_networkx").MultiDiGraph()
     for fact in merged(statements(documents)):
         graph.add_nodes_from((id_, {"name": name}) for id_, name in fact.entities.items())
+        if value := fact.value:
+            about = {"name": fact.tail_name, "value": value.text, "type": value.type}
+            graph.add_node(tail_node(fact), **about | ({"unit": value.unit} if value.unit else {}))
         values = {"relation": fact.relation, "name": fact.relation_name, "score": fact.score}
         evidence = list(map(dataclasses.asdict, fact.evidence))
-        graph.add_edge(fact.head, fact.tail, fact.relation, evidence=evidence, **values)
+        graph.add_edge(fact.head, tail_node(fact), fact.relation, evidence=evidence, **values)
     return graph

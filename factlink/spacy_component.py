@@ -19,6 +19,8 @@ _STORED = "._.", "factlink_triples"
 values when it joins or cuts docs, so a key says where the text that was read now starts."""
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 _LABEL = "ENTITY"
+_VALUES = "DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"
+"""The labels of spaCy's English pipelines that are no names."""
 
 
 @Language.factory(
@@ -104,7 +106,8 @@ class Component:
             return Document("", doc.text)
         if len(doc) and not doc.has_annotation("ENT_IOB"):
             raise FactlinkError("use_ents: the doc has no entities set. Add factlink after `ner`.")
-        return Document("", doc.text, names=tuple((e.start_char, e.end_char) for e in doc.ents))
+        names = tuple((e.start_char, e.end_char) for e in doc.ents if e.label_ not in _VALUES)
+        return Document("", doc.text, names=names)
 
 
 def _triples(doc: Doc) -> list[Triple]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from factlink_core.corpus.documents import Document, Fact
+from factlink_core.corpus.documents import Document, Key, Value
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Counts:
 
 
 def score_facts(
-    gold: Sequence[Set[Fact]], predicted: Sequence[Set[Fact]], seen: Set[Fact] | None = None
+    gold: Sequence[Set[Key]], predicted: Sequence[Set[Key]], seen: Set[Key] | None = None
 ) -> dict[str, Any]:
     """Scores documents' facts. With `seen`, the training facts, those are also scored apart."""
     pairs = list(zip(gold, predicted, strict=True))
@@ -56,6 +56,9 @@ def score_facts(
         "entities": Counts.of((_entities(g), _entities(p)) for g, p in pairs).to_dict(),
         "pairs": Counts.of((_pairs(g), _pairs(p)) for g, p in pairs).to_dict(),
     }
+    by_kind = _grouped(pairs, lambda fact: "values" if isinstance(fact[2], Value) else "entities")
+    if "values" in by_kind:
+        report["values"] = by_kind["values"].to_dict()
     if seen is not None:
         groups = _grouped(pairs, lambda fact: "seen" if fact in seen else "unseen")
         report |= {name: groups.get(name, Counts()).to_dict() for name in ("seen", "unseen")}
@@ -65,7 +68,7 @@ def score_facts(
 def counts_at(gold: Sequence[Document], predicted: Sequence[Document], threshold: float) -> Counts:
     """Of the facts whose score reaches `threshold`."""
     kept = [is_right for score, is_right in _outcomes(gold, predicted) if score >= threshold]
-    return Counts(sum(kept), len(kept), sum(len(document.facts) for document in gold))
+    return Counts(sum(kept), len(kept), sum(len(document.keys) for document in gold))
 
 
 def best_threshold(
@@ -73,7 +76,7 @@ def best_threshold(
 ) -> tuple[float, Counts]:
     """The lowest score to keep for the highest F1 of facts, and the counts there."""
     scores, is_right = np.array(list(_outcomes(gold, predicted))).reshape(-1, 2).T
-    return search_threshold(scores, is_right > 0, sum(len(d.facts) for d in gold), min_precision)
+    return search_threshold(scores, is_right > 0, sum(len(d.keys) for d in gold), min_precision)
 
 
 def ranked(scores: np.ndarray, is_right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,14 +116,14 @@ def _outcomes(
 ) -> Iterator[tuple[float, bool]]:
     """Each predicted fact's highest score in its document, and whether it is right."""
     for truth, guess in zip(gold, predicted, strict=True):
-        facts = truth.facts
+        facts = truth.keys
         rising = sorted(guess.triples, key=lambda triple: triple.score or 0.0)
-        for fact, score in {triple.fact: triple.score or 0.0 for triple in rising}.items():
+        for fact, score in {triple.key: triple.score or 0.0 for triple in rising}.items():
             yield score, fact in facts
 
 
 def _grouped(
-    pairs: Iterable[tuple[Set[Fact], Set[Fact]]], group_of: Callable[[Fact], str]
+    pairs: Iterable[tuple[Set[Key], Set[Key]]], group_of: Callable[[Key], str]
 ) -> dict[str, Counts]:
     groups = defaultdict(list)
     for gold, predicted in pairs:
@@ -129,9 +132,9 @@ def _grouped(
     return {name: Counts.of(members) for name, members in groups.items()}
 
 
-def _entities(facts: Set[Fact]) -> set[str]:
-    return {entity for head, _, tail in facts for entity in (head, tail)}
+def _entities(facts: Set[Key]) -> set[str]:
+    return {end for fact in facts for end in fact[::2] if isinstance(end, str)}
 
 
-def _pairs(facts: Set[Fact]) -> set[tuple[str, str]]:
+def _pairs(facts: Set[Key]) -> set[tuple[str, str | Value]]:
     return {(head, tail) for head, _, tail in facts}

@@ -10,7 +10,7 @@ from bed_jax.training.sources import Source
 from bed_jax.training.task import BiEncoderTask
 from bed_jax.variants import make_task
 from factlink_core.corpus.data_folder import find_part, require_part
-from factlink_core.corpus.documents import read_corpus, require_known
+from factlink_core.corpus.documents import Document, read_corpus, require_known
 from factlink_core.kb.build import build_kb, open_kb
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn.bert import fetch_model_file
@@ -26,25 +26,31 @@ def train_bed(config: BedConfig, data: Path, workdir: Path, more: Sequence[Path]
     inputs = _inputs(config, data, more)
 
     def task() -> BiEncoderTask:
-        documents, dev = read_corpus(inputs["train"]), read_corpus(inputs["dev"])
         if has_started(workdir) and (workdir / KB).exists():
             kb = KnowledgeBase(workdir / KB)
         else:
             relations = inputs.get("relations")
             kb = build_kb([inputs["entities"]], relations, workdir / KB, overwrite=True)
-        require_known(documents + dev, kb, kb.relations)
+        documents, dev = _linked(inputs["train"], kb), _linked(inputs["dev"], kb)
         sources = [Source(Counter(documents), kb)]
         for folder in more:
             kb = open_kb(folder) if find_part(folder, "entities") else kb
-            documents = read_corpus(require_part(folder, "train"))
-            require_known(documents, kb, kb.relations)
-            sources.append(Source(Counter(documents), kb))
+            sources.append(Source(Counter(_linked(require_part(folder, "train"), kb)), kb))
         texts = sum(len(source.documents) for source in sources)
         logger.info("Finding candidates for %s texts.", f"{texts:,}")
         return make_task(config, sources, dev)
 
     with claim(workdir, config, data, inputs):
         train(task, config, workdir)
+
+
+def _linked(path: Path, kb: KnowledgeBase) -> list[Document]:
+    require_known(documents := read_corpus(path), kb, kb.relations)
+    linked = [document.within(kb) for document in documents]
+    if lost := sum(len(d.triples) for d in documents) - sum(len(d.triples) for d in linked):
+        message = "%s: %d triples with a value or a new: id are left out. BED links entities only."
+        logger.warning(message, path, lost)
+    return linked
 
 
 def _inputs(config: BedConfig, data: Path, more: Sequence[Path]) -> dict[str, Path]:

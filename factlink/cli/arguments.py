@@ -68,11 +68,16 @@ def _base_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base_iri", type=_iri, default=iris.BASE, metavar="IRI", help=help_)
 
 
-def _model_flags(parser: argparse.ArgumentParser) -> None:
+def _source_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     help_ = "a checkpoint, a workdir, or OWNER/NAME on Hugging Face (default: bundled)"
     add("--checkpoint", metavar="DIR|NAME", help=help_)
     add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
+
+
+def _model_flags(parser: argparse.ArgumentParser) -> None:
+    _source_flags(parser)
+    add = parser.add_argument
     add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
     add("--new_entities", action="store_true", help="give facts of names that the KB lacks too")
     add("--new_relations", action="store_true", help="use the KB's untrained relations too")
@@ -170,7 +175,9 @@ def _train(parser: argparse.ArgumentParser) -> None:
     """Train a model, or resume its run."""
     add = parser.add_argument
     add("--config", required=True, metavar="FILE|NAME", help="a config file, or a preset's name")
-    help_ = "a folder, wiki-nre, geo-nre or nyt10 (default: sample); for BED, it may be repeated"
+    help_ = (
+        "a folder, wiki-nre, geo-nre or nyt10 (default: sample); BED and the reader take several"
+    )
     add("--data", action="append", metavar="DIR|NAME", help=help_)
     add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>")
     _settings_flag(parser)
@@ -236,6 +243,12 @@ def _kb(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--limit", type=_count, default=10, metavar="N", help="default: 10")
 
 
+def _relations(parser: argparse.ArgumentParser) -> None:
+    """List the relations that can come out."""
+    _source_flags(parser)
+    _json_flag(parser)
+
+
 def _split_new(parser: argparse.ArgumentParser) -> None:
     """Make the NEW split: test texts whose entities training never shows."""
     add = parser.add_argument
@@ -261,6 +274,7 @@ COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
     "serve": _serve,
     "classify": _classify,
     "kb": _kb,
+    "relations": _relations,
     "label": _label,
     "check": _check,
     "train": _train,

@@ -1,6 +1,7 @@
 """What is wrong with a data folder, and what would make it train better."""
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections import Counter
@@ -66,23 +67,26 @@ def _read(path: Path, documents: list[Document]) -> Iterator[Finding]:
 
 
 def _spans(document: Document, kb: KnowledgeBase) -> Iterator[Finding]:
-    text = document.text
+    """Words unlike an entity's names may refer to it, if another span names it."""
+    text, whole = document.text, functools.cache(lambda: f" {name_key(document.text)} ")
+    named, unlike = set[str](), list[tuple[str, str]]()
     for entity, span in dict.fromkeys(document.ends):
         if not span or entity not in kb:
             continue
         entry, written = kb[entity], text[slice(*span)]
         names, key = [name_key(name) for name in (entry.name, *entry.aliases)], name_key(written)
-        if key in names:
-            continue
         about = f'{document.place}: the span {list(span)} of "{entity}" is {written!r:.60}'
         cuts = any(text[edge - 1 : edge + 1].isalnum() for edge in span if 0 < edge < len(text))
-        is_elsewhere = any(f" {name} " in f" {name_key(text)} " for name in names)
-        if not key or (cuts and is_elsewhere):
+        if key not in names and (not key or (cuts and any(f" {n} " in whole() for n in names))):
             remedy = "Count code points from 0, with the end excluded."
             yield Finding("error", "spans", f"{about}, which is not whole words. {remedy}")
-        elif not set(key.split()).intersection(" ".join(names).split()):
-            remedy = "Fix the span, or add these words as an alias."
-            yield Finding("advice", "spans", f"{about}, which is unlike its names. {remedy}")
+        elif set(key.split()).intersection(" ".join(names).split()):
+            named.add(entity)
+        else:
+            unlike.append((entity, about))
+    for about in (about for entity, about in unlike if entity not in named):
+        remedy = "Fix the span, or add these words as an alias."
+        yield Finding("advice", "spans", f"{about}, which is unlike its names. {remedy}")
 
 
 def _overlap(splits: dict[str, list[Document]]) -> Iterator[Finding]:

@@ -15,16 +15,14 @@ def data_path(given: str | Path | None, public: Mapping[str, Callable[[], Path]]
     path = SAMPLE if given is None else Path(given)
     if not path.exists():
         if str(given) not in public:
-            raise FactlinkError(
-                f"{given}: there is no such file or folder. Check the path, or name a public "
-                f"corpus for this model: {', '.join(public)}."
-            )
+            names = f", or name a public corpus for this model: {', '.join(public)}" * bool(public)
+            raise FactlinkError(f"{given}: there is no such file or folder. Check the path{names}.")
         path = public[str(given)]()
     if path == SAMPLE:
         logger.info(
             "Data: the bundled sample, a few hundred model-written sentences. Its scores only "
-            "show that the code runs. For the paper's real corpus, give --data=%s.",
-            next(iter(public)),
+            "show that the code runs. For a real corpus, give --data=%s.",
+            next(iter(public), "DIR"),
         )
     else:
         logger.info("Data: %s", path)

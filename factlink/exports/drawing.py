@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from factlink.exports.facts import best_pairs, tail_node, tail_note
 from factlink.exports.graph_drawing import draw_graph
 from factlink_core.corpus.documents import Document
 from factlink_core.kb import iris
@@ -30,23 +31,26 @@ def draw_document(document: Document, describe: Describe) -> Iterator[str]:
     yield from _marked(document)
     yield "</p>\n"
     if document.triples:
-        yield from draw_facts(document.triples, describe, with_evidence=False)
+        yield from draw_facts(best_pairs(document), describe, with_evidence=False)
     yield "</section>\n"
 
 
 def draw_facts(facts: Iterable[Any], describe: Describe, *, with_evidence: bool) -> Iterator[str]:
     """A table, a graph, and the entities. A fact has a triple's fields, and maybe `evidence`."""
-    names, edges = dict[str, str](), dict[tuple[str, str], dict[str, None]]()
+    names, entities = dict[str, str](), dict[str, str]()
+    edges = dict[tuple[str, str], dict[str, None]]()
     yield '<div class="facts"><table>\n<thead><tr><th>head<th>relation<th>tail<th>score'
     yield f"{'<th>evidence' * with_evidence}\n<tbody>\n"
     for fact in facts:
-        head, relation, tail = parts = [
-            (getattr(fact, key), getattr(fact, f"{key}_name") or getattr(fact, key))
+        head, relation, tail = (
+            getattr(fact, f"{key}_name") or getattr(fact, key)
             for key in ("head", "relation", "tail")
-        ]
-        names.update((head, tail))
-        edges.setdefault((head[0], tail[0]), {})[relation[1]] = None
-        cells = "".join(f"<td>{escape(name)} <small>{escape(id_)}</small>" for id_, name in parts)
+        )
+        entities |= {fact.head: head} | ({} if fact.value else {fact.tail: tail})
+        names |= {fact.head: head, tail_node(fact): tail}
+        edges.setdefault((fact.head, tail_node(fact)), {})[relation] = None
+        parts = (head, fact.head), (relation, fact.relation), (tail, tail_note(fact))
+        cells = "".join(f"<td>{escape(name)} <small>{escape(note)}</small>" for name, note in parts)
         score = "" if fact.score is None else f"{fact.score:.2f}"
         yield f'<tr>{cells}<td class="score">{score}'
         if with_evidence:
@@ -55,7 +59,7 @@ def draw_facts(facts: Iterable[Any], describe: Describe, *, with_evidence: bool)
     yield '</table>\n<div class="graph">\n'
     yield from draw_graph(names, {ends: list(labels) for ends, labels in edges.items()})
     yield '</div></div>\n<ul class="entities" aria-label="Entities">\n'
-    yield from (_entity(id_, name, describe(id_)) for id_, name in names.items())
+    yield from (_entity(id_, name, describe(id_)) for id_, name in entities.items())
     yield "</ul>\n"
 
 
@@ -68,10 +72,11 @@ def _entity(id_: str, name: str, description: str) -> str:
 
 def _marked(document: Document) -> Iterator[str]:
     done, text = 0, document.text
-    for (start, end), entity in sorted((span, e) for e, span in document.ends if span):
+    values = [(tail_note(triple), triple.tail_span) for triple in document.triples if triple.value]
+    for (start, end), note in sorted((span, n) for n, span in document.ends + values if span):
         if end > done:
             start = max(start, done)
             yield escape(text[done:start])
-            yield f'<mark title="{escape(entity)}">{escape(text[start:end])}</mark>'
+            yield f'<mark title="{escape(note)}">{escape(text[start:end])}</mark>'
             done = end
     yield escape(text[done:])

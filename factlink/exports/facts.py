@@ -1,12 +1,15 @@
 """Facts apart from their documents, each with its evidence."""
 
+import bisect
 import dataclasses
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from urllib.parse import quote
 
-from factlink_core.corpus.documents import Document, Span
+from factlink_core.corpus.documents import Document, Span, Triple, Value
+from factlink_core.corpus.literals import TERMS
 from factlink_core.errors import FactlinkError
 from factlink_core.io import scratch
 from factlink_core.text.sentences import around, split_sentences
@@ -40,28 +43,61 @@ class Statement:
     tail: str
     tail_name: str
     evidence: tuple[Evidence, ...]
+    tail_type: str | None = None
+    tail_unit: str | None = None
 
     @property
     def score(self) -> float:
         return max(evidence.score for evidence in self.evidence)
 
     @property
+    def value(self) -> Value | None:
+        return Value(self.tail, self.tail_type, self.tail_unit) if self.tail_type else None
+
+    @property
     def entities(self) -> dict[str, str]:
-        """The names of head and tail, by id."""
-        return {self.head: self.head_name, self.tail: self.tail_name}
+        """The names of the head and, unless it is a value, the tail, by id."""
+        return {self.head: self.head_name} | ({} if self.value else {self.tail: self.tail_name})
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"score": self.score}
+        given = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
+        return given | {"score": self.score}
 
 
-def statements(documents: Iterable[Document]) -> Iterator[Statement]:
-    """One for each triple."""
+def tail_node(fact: Statement | Triple) -> str:
+    """The tail's id in a graph. That of a value is made of its type, its text and its unit."""
+    if not (value := fact.value):
+        return fact.tail
+    return TERMS + ":".join(quote(part, safe="") for part in (value.type, *value[::2]) if part)
+
+
+def tail_note(fact: Statement | Triple) -> str:
+    """What is shown beside the tail's name: its id, or else its type and value."""
+    if not (value := fact.value):
+        return fact.tail
+    parts = value.type, value.type != "text" and value.text, value.unit
+    return " ".join(part for part in parts if part)
+
+
+def best_pairs(document: Document, edges: Sequence[int] = ()) -> list[Triple]:
+    """Of the triples that give one fact in the same sentences, the one with the highest score."""
+    if len(document.keys) == len(document.triples):
+        return list(document.triples)
+    edges, best = edges or _edges(document), dict[object, Triple]()
+    for triple in document.triples:
+        place = frozenset(bisect.bisect(edges, span[0]) for _, span in triple.ends if span)
+        rival = best.get((triple.key, place), triple)
+        best[triple.key, place] = max(rival, triple, key=lambda one: one.score or 0)
+    return list(best.values())
+
+
+def statements(documents: Iterable[Document], *, every_pair: bool = False) -> Iterator[Statement]:
+    """One for each fact in each sentence or, with `every_pair`, for each triple."""
     for document in documents:
         if not document.triples:
             continue
-        text = document.text
-        edges = [start for start, _ in split_sentences(document.readable)] + [len(text)]
-        for t in document.triples:
+        text, edges = document.text, _edges(document)
+        for t in document.triples if every_pair else best_pairs(document, edges):
             if not t.head_span or not t.tail_span or t.score is None:
                 raise FactlinkError(
                     f"document {document.id}: a triple lacks its spans or its score. "
@@ -73,22 +109,37 @@ def statements(documents: Iterable[Document]) -> Iterator[Statement]:
             yield Statement(
                 *(t.head, t.head_name or "", t.relation, t.relation_name or ""),
                 *(t.tail, t.tail_name or ""),
-                evidence=(Evidence(document.id, t.head_span, t.tail_span, t.score, sentence),),
+                (Evidence(document.id, t.head_span, t.tail_span, t.score, sentence),),
+                *(t.tail_type, t.tail_unit),
             )
 
 
 def merged(single: Iterable[Statement]) -> Iterator[Statement]:
     """Each distinct fact once, by its ids, with all its evidence. They are sorted on disk."""
     with scratch.temporary_database("Merging the facts") as database:
-        database.execute("CREATE TABLE said (head TEXT, relation TEXT, tail TEXT, rest TEXT)")
-        rows = ((s.head, s.relation, s.tail, json.dumps(dataclasses.astuple(s))) for s in single)
-        database.executemany("INSERT INTO said VALUES (?,?,?,?)", rows)
-        ordered = database.execute("SELECT * FROM said ORDER BY head, relation, tail, rowid")
-        for _, group in itertools.groupby(ordered, lambda row: row[:3]):
-            own = [json.loads(row[3]) for row in group]
+        database.execute("CREATE TABLE said (head, relation, tail, type, unit, rest)")
+        rows = (
+            (
+                s.head,
+                s.relation,
+                s.tail,
+                s.tail_type,
+                s.tail_unit,
+                json.dumps(dataclasses.asdict(s)),
+            )
+            for s in single
+        )
+        database.executemany("INSERT INTO said VALUES (?,?,?,?,?,?)", rows)
+        ordered = database.execute("SELECT * FROM said ORDER BY 1, 2, 3, 4, 5, rowid")
+        for _, group in itertools.groupby(ordered, lambda row: row[:-1]):
+            own = [json.loads(row[-1]) for row in group]
             evidence = tuple(
                 Evidence(document, tuple(head), tuple(tail), *rest)
                 for values in own
-                for document, head, tail, *rest in values[-1]
+                for document, head, tail, *rest in map(dict.values, values["evidence"])
             )
-            yield dataclasses.replace(Statement(*own[0]), evidence=evidence)
+            yield Statement(**own[0] | {"evidence": evidence})
+
+
+def _edges(document: Document) -> list[int]:
+    return [start for start, _ in split_sentences(document.readable)] + [len(document.text)]

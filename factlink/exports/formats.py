@@ -30,8 +30,12 @@ def named_format(output: Path | None, *written: str, remedy: str = "") -> str | 
     )
 
 
-def as_statements(documents: Iterable[Document], *, merge: bool) -> Iterable[Statement]:
-    return merged(statements(documents)) if merge else statements(documents)
+def as_statements(
+    documents: Iterable[Document], format_: str, *, merge: bool
+) -> Iterable[Statement]:
+    """JSON alone has every pair of mentions."""
+    single = statements(documents, every_pair=format_ in ("json", "jsonl"))
+    return merged(single) if merge else single
 
 
 def write(
@@ -44,7 +48,7 @@ def write(
     base: str,
 ) -> None:
     """Any format that is one stream."""
-    facts = as_statements(documents, merge=merge)
+    facts = as_statements(documents, format_, merge=merge)
     match format_:
         case "jsonl":
             write_jsonl(facts if merge else documents, stream)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from factlink.exports.facts import Statement
+from factlink.exports.facts import Statement, tail_node
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.store import KnowledgeBase
@@ -34,31 +34,31 @@ def write_neo4j(statements: Iterable[Statement], output: Path, kb: KnowledgeBase
         files.replacing_file(folder / RELATIONSHIPS) as relationship_file,
     ):
         nodes, relationships = csv.writer(node_file), csv.writer(relationship_file)
-        nodes.writerow(["id:ID", "name", "description", ":LABEL"])
+        nodes.writerow(["id:ID", "name", "description", ":LABEL", "value", "unit"])
         relationships.writerow(
             [":START_ID", ":END_ID", ":TYPE", "relation", "score:double", "evidence"]
         )
         written: set[str] = set()
         for statement in statements:
-            for id_, name in statement.entities.items():
-                if id_ not in written:
-                    written.add(id_)
-                    description = _line(kb.description_of(id_))
-                    _fitting(description, f"The description of {id_!r:.60}")
-                    nodes.writerow(
-                        [
-                            _id(id_),
-                            _line(name),
-                            description,
-                            "Entity",
-                        ]
-                    )
+            nodes.writerows(_new_nodes(statement, kb, written))
             kind = re.sub(r"\W+", "_", statement.relation_name).strip("_").upper() or "RELATED"
-            ends = _id(statement.head), _id(statement.tail)
+            ends = _id(statement.head), _id(tail_node(statement))
             for evidence in _evidence(statement):
                 relationships.writerow(
                     [*ends, kind, _id(statement.relation), statement.score, evidence]
                 )
+
+
+def _new_nodes(statement: Statement, kb: KnowledgeBase, written: set[str]) -> Iterator[list[str]]:
+    for id_, name in statement.entities.items():
+        if id_ not in written:
+            written.add(id_)
+            description = _fitting(_line(kb.description_of(id_)), f"The description of {id_!r:.60}")
+            yield [_id(id_), _line(name), description, "Entity", "", ""]
+    if (value := statement.value) and (id_ := tail_node(statement)) not in written:
+        written.add(id_)
+        cells = statement.tail_name, "", f"Value;{value.type.title()}", value.text, value.unit or ""
+        yield [_id(id_), *map(_line, cells)]
 
 
 def _evidence(statement: Statement) -> Iterator[str]:

@@ -7,11 +7,12 @@ from typing import TextIO
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
 from factlink.exports.facts import Statement
+from factlink_core.corpus.literals import TERMS, UNIT, XSD, to_literal
 from factlink_core.kb import iris
 from factlink_core.kb.rdf import RDF, RDFS
 
-TERMS = "urn:factlink:"
 _PREFIXES = {"wd": iris.ENTITY, "wdt": iris.PROPERTY, "rdf": RDF, "rdfs": RDFS, "factlink": TERMS}
+_PREFIXES |= {"xsd": XSD}
 
 
 def write_rdf(statements: Iterable[Statement], stream: TextIO, syntax: str, base: str) -> None:
@@ -23,7 +24,8 @@ def write_rdf(statements: Iterable[Statement], stream: TextIO, syntax: str, base
 def _triples(statements: Iterable[Statement], base: str) -> Iterator[Triple]:
     labelled: set[str] = set()
     for statement in statements:
-        head, tail = _node(statement.head, base), _node(statement.tail, base)
+        head, value, unit = _node(statement.head, base), statement.value, statement.tail_unit
+        tail = to_literal(value) if value else _node(statement.tail, base)
         relation = _node(statement.relation, base, relation=True)
         yield Triple(head, relation, tail)
         for id_, name in statement.entities.items():
@@ -32,7 +34,8 @@ def _triples(statements: Iterable[Statement], base: str) -> Iterator[Triple]:
                 yield Triple(_node(id_, base), NamedNode(f"{RDFS}label"), Literal(name))
         for evidence in statement.evidence:
             # Named by its content, so that a file that is loaded twice adds nothing.
-            digest = hashlib.blake2b(f"{head}{relation}{tail}{evidence}".encode(), digest_size=12)
+            content = f"{head}{relation}{tail}{unit or ''}{evidence}"
+            digest = hashlib.blake2b(content.encode(), digest_size=12)
             node = NamedNode(f"{TERMS}evidence-{digest.hexdigest()}")
             (head_start, head_end), (tail_start, tail_end) = evidence.head_span, evidence.tail_span
             fact = {"subject": head, "predicate": relation, "object": tail}
@@ -48,6 +51,8 @@ def _triples(statements: Iterable[Statement], base: str) -> Iterator[Triple]:
             yield Triple(node, NamedNode(f"{RDF}type"), NamedNode(f"{RDF}Statement"))
             yield from (Triple(node, NamedNode(RDF + key), end) for key, end in fact.items())
             yield from (Triple(node, NamedNode(TERMS + k), Literal(v)) for k, v in values.items())
+            if unit:
+                yield Triple(node, NamedNode(UNIT), Literal(unit))
 
 
 def _node(id_: str, base: str, *, relation: bool = False) -> NamedNode:

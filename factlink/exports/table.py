@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from factlink.exports.facts import Statement
+from factlink.exports.facts import Statement, tail_note
 from factlink.exports.writers import format_table
 
 _ROWS = 200
@@ -17,7 +17,7 @@ def write_table(statements: Iterable[Statement], stream: TextIO) -> None:
             str(evidence.document),
             f"{s.head_name} ({s.head})" * (number == 0),
             f"{s.relation_name} ({s.relation})" * (number == 0),
-            f"{s.tail_name} ({s.tail})" * (number == 0),
+            f"{s.tail_name} ({tail_note(s)})" * (number == 0),
             f"{evidence.score:.2f}",
             evidence.spans,
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from factlink_core.corpus.documents import Document
+from factlink_core.corpus.documents import Document, mention_to_dict
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 
@@ -53,6 +53,8 @@ def _in_pieces(document: Document) -> Iterator[str]:
     yield '", "triples": ['
     for number, triple in enumerate(document.triples):
         yield (", " if number else "") + _json(triple.to_dict())
+    for number, mention in enumerate(document.mentions):
+        yield (", " if number else '], "mentions": [') + _json(mention_to_dict(mention))
     yield "]}\n"
 
 

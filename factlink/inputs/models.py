@@ -13,7 +13,6 @@ from capsnet_jax.data.datasets import fetch_nyt10
 from capsnet_jax.task import train_capsnet
 from factlink_core.errors import FactlinkError
 from factlink_core.extraction import FactExtractor
-from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.training.checkpoint import read_manifest, reporting_damage
 from factlink_core.training.config import TrainConfig
@@ -30,6 +29,15 @@ class Model(NamedTuple):
     """Takes the checkpoint, the KB and `new_relations`. A classifier of marked pairs has none."""
     corpora: Mapping[str, Callable[[], Path]]
     """The public ones that `--data` may name, each with its download."""
+    tails: str = "entity"
+    """The kind of tail of a relation that has none of its own."""
+
+
+class Label(NamedTuple):
+    """A relation that a model was trained on."""
+
+    name: str
+    tail_type: str
 
 
 def _train_capsnet(config: CapsNetConfig, data: Path, workdir: Path, more: Sequence[Path]) -> None:
@@ -40,7 +48,7 @@ def _train_capsnet(config: CapsNetConfig, data: Path, workdir: Path, more: Seque
 
 MODELS = {
     "bed": Model(BedConfig, train_bed, load_bed, bed_corpora.CORPORA),
-    "reader": Model(ReaderConfig, train_reader, load_reader, {}),
+    "reader": Model(ReaderConfig, train_reader, load_reader, {}, "any"),
     "capsnet": Model(CapsNetConfig, _train_capsnet, None, {"nyt10": fetch_nyt10}),
 }
 """By the "model" of a checkpoint's manifest."""
@@ -63,19 +71,25 @@ def model_of_checkpoint(checkpoint: Path) -> Model:
     return MODELS[name]
 
 
-def load_extractor(
-    checkpoint: Path, kb: KnowledgeBase, *, new_relations: bool = False
-) -> FactExtractor:
-    if not (load := model_of_checkpoint(checkpoint).load):
+def extracting_model(checkpoint: Path) -> Model:
+    if not (model := model_of_checkpoint(checkpoint)).load:
         raise FactlinkError(
             f"{checkpoint}: this model classifies marked pairs, and extracts no facts. Give it to "
             "`factlink classify`, or as --verifier."
         )
+    return model
+
+
+def load_extractor(
+    checkpoint: Path, kb: KnowledgeBase, *, new_relations: bool = False
+) -> FactExtractor:
+    load = extracting_model(checkpoint).load
+    assert load
     return load(checkpoint, kb, new_relations)
 
 
-def trained_relations(checkpoint: Path) -> dict[str, Entry]:
+def trained_relations(checkpoint: Path) -> dict[str, Label]:
     """By id. Each model that extracts lists them in its manifest, as `labels`."""
     manifest = read_manifest(checkpoint)[1]
     with reporting_damage(checkpoint):
-        return {label["id"]: Entry(label["id"], label["name"]) for label in manifest["labels"]}
+        return {r["id"]: Label(r["name"], r.get("tail_type", "")) for r in manifest["labels"]}

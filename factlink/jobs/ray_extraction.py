@@ -33,7 +33,7 @@ class Worker:
 
     def _extract(self, documents: list[Document]) -> list[Document] | FactlinkError:
         try:
-            return list(self._load().extract_uncut(documents, self._min_score))
+            return list(self._load().extract(documents, self._min_score))
         except FactlinkError as error:
             return FactlinkError(f"On a Ray worker, which needs the same paths: {error}")
 

@@ -8,18 +8,19 @@ import logging
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import filelock
 
-from factlink.jobs.parts import Extract
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 
 logger = logging.getLogger(__name__)
+
+Extract = Callable[[Iterable[Document]], Iterator[Document]]
 
 KEEP_AFTER_SECONDS = 20.0
 """A job that fails sooner leaves no journal, unless it found one."""
@@ -72,14 +73,13 @@ def resumed(
         done, end, pending = 0, 0, []
         with journal.open("rb") as old:
             for line, document in zip(old, documents, strict=False):
-                triples = _recorded(line, _digest(job, document))
-                if triples is None:
+                if (result := _recorded(line, _digest(job, document), document)) is None:
                     pending = [document]
                     break
                 done, end = done + 1, end + len(line)
-                yield document.with_triples(triples)
+                yield result
         if done:
-            logger.info("Resuming after %d documents or parts.", done)
+            logger.info("Resuming after %d documents.", done)
         file.truncate(end)
         for result in extract(itertools.chain(pending, documents)):
             _record(file, _digest(job, result), result)
@@ -99,15 +99,17 @@ def _digest(job: str, document: Document) -> str:
 
 
 def _record(file: BinaryIO, digest: str, result: Document) -> None:
-    file.write(json.dumps([digest, [t.to_dict() for t in result.triples]]).encode() + b"\n")
+    triples = [triple.to_dict() for triple in result.triples]
+    file.write(json.dumps([digest, triples, result.mentions]).encode() + b"\n")
 
 
-def _recorded(line: bytes, digest: str) -> tuple[Triple, ...] | None:
+def _recorded(line: bytes, digest: str, document: Document) -> Document | None:
     """None for another text or job, or for a line that a kill has cut."""
     try:
-        theirs, triples = json.loads(line)
+        theirs, triples, mentions = json.loads(line)
     except ValueError:
         return None
     if theirs != digest or not line.endswith(b"\n"):
         return None
-    return tuple(map(Triple.from_dict, triples))
+    named = ((entity, tuple(span)) for entity, span in mentions)
+    return document.with_triples(map(Triple.from_dict, triples), named)

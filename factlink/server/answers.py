@@ -26,7 +26,7 @@ FILES = {
 
 
 def answer(documents: Iterable[Document], asked: Extraction, kb: KnowledgeBase) -> Response:
-    facts = formats.as_statements(documents, merge=asked.merge)
+    facts = formats.as_statements(documents, asked.format, merge=asked.merge)
     if asked.format == "json" and asked.merge:
         return JSONResponse({"facts": [fact.to_dict() for fact in facts]})
     if asked.format == "json":

@@ -21,8 +21,8 @@ from factlink.extractor import Extractor
 from factlink.server import answers, schemas
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Guard, Rules, Uploads
-from factlink_core.corpus.documents import Document, Fact
-from factlink_core.corpus.known_facts import as_ids
+from factlink_core.corpus.documents import Document, Key
+from factlink_core.corpus.known_facts import as_ids, can_come_out
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import iris
 from factlink_core.kb.store import DamagedKnowledgeBaseError
@@ -142,15 +142,15 @@ def _relations(asked: schemas.Extraction, extractor: Extractor) -> list[str]:
     return relations
 
 
-def _known(asked: schemas.Extraction, extractor: Extractor) -> tuple[set[Fact], dict[str, str]]:
+def _known(asked: schemas.Extraction, extractor: Extractor) -> tuple[set[Key], dict[str, str]]:
     """The facts as ids, and a header that tells of those that nothing can match."""
     kb, relations = extractor.kb, extractor.model.relations
-    given = ((f"known.{n}", (f.head, f.relation, f.tail)) for n, f in enumerate(asked.known))
+    given = ((f"known.{n}", fact.key) for n, fact in enumerate(asked.known))
     facts = dict(as_ids(given, kb, relations, asked.base_iri))
     strange = [
         place
         for place, fact in facts.items()
-        if fact[1] not in relations or not all(e.startswith("new:") or e in kb for e in fact[::2])
+        if fact[1] not in relations or not can_come_out(fact, kb)
     ]
     if not strange:
         return set(facts.values()), {}

@@ -1,4 +1,4 @@
-"""The one thread that runs the model. Requests that wait for it together share a batch."""
+"""The one thread that runs the model. Requests that wait with the same options share a batch."""
 
 import dataclasses
 import itertools
@@ -20,6 +20,11 @@ class _Job:
     min_score: float
     new_entities: bool
     answer: Future[list[Document]]
+
+    @property
+    def options(self) -> tuple[float, bool]:
+        """The mentions depend on both, so one job's result cannot be cut out of another's."""
+        return self.min_score, self.new_entities
 
 
 class Batcher:
@@ -51,8 +56,8 @@ class Batcher:
             self.warmed.set_exception(error)
         while jobs := self._waiting():
             wanted = [job for job in jobs if job.answer.set_running_or_notify_cancel()]
-            for new_entities in {job.new_entities for job in wanted}:
-                self._answer([job for job in wanted if job.new_entities == new_entities])
+            for options in dict.fromkeys(job.options for job in wanted):
+                self._answer([job for job in wanted if job.options == options])
 
     def _waiting(self) -> list[_Job]:
         """At least one, or none at the end."""
@@ -68,7 +73,7 @@ class Batcher:
     def _answer(self, jobs: Sequence[_Job]) -> None:
         """A request that fails takes no other with it."""
         documents = [document for job in jobs for document in job.documents]
-        lowest, new_entities = min(job.min_score for job in jobs), jobs[0].new_entities
+        lowest, new_entities = jobs[0].options
         try:
             found = iter([*self._extractor.extract(documents, lowest, new_entities=new_entities)])
         except Exception as error:
@@ -79,9 +84,4 @@ class Batcher:
                     self._answer([job])
             return
         for job in jobs:
-            own = itertools.islice(found, len(job.documents))
-            job.answer.set_result([_above(document, job.min_score) for document in own])
-
-
-def _above(document: Document, min_score: float) -> Document:
-    return document.with_triples(t for t in document.triples if (t.score or 0) >= min_score)
+            job.answer.set_result(list(itertools.islice(found, len(job.documents))))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from factlink.exports.facts import Evidence
-from factlink_core.corpus.documents import Triple
+from factlink_core.corpus.documents import Key, Span, Triple
 from factlink_core.kb import iris
 
 MOST_TEXTS = 20_000
@@ -30,6 +30,12 @@ class KnownFact(BaseModel):
     head: Text
     relation: Text
     tail: Text
+    tail_type: Literal["date", "quantity", "text"] | None = None
+    tail_unit: Text | None = None
+
+    @property
+    def key(self) -> Key:
+        return Triple(**self.model_dump()).key
 
 
 class Extraction(_Strict):
@@ -50,10 +56,16 @@ class Extraction(_Strict):
     base_iri: Annotated[Text, AfterValidator(iris.as_base)] = iris.BASE
 
 
+class Mention(BaseModel):
+    entity: str
+    span: Span
+
+
 class Document(BaseModel):
     id: str | int
     text: str
     triples: list[Triple]
+    mentions: list[Mention] = Field([], description="Absent if there is none.")
 
 
 class Documents(BaseModel):

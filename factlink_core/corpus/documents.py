@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
@@ -13,7 +13,21 @@ Span = tuple[int, int]
 Fact = tuple[str, str, str]
 """The ids of head, relation and tail."""
 VALUE_TYPES = "date", "quantity", "text"
+NEW = "new:"
+"""How the id of an entity that no knowledge base lists begins."""
 _FLAGS = "complete", "aligned"
+
+
+class Value(NamedTuple):
+    """A tail that is no entity."""
+
+    text: str
+    type: str
+    unit: str | None = None
+
+
+Key = tuple[str, str, str | Value]
+"""What makes a fact distinct. The year 1961 is not the entity `1961`, and 5 km are not 5 miles."""
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -36,6 +50,14 @@ class Triple:
     @property
     def fact(self) -> Fact:
         return self.head, self.relation, self.tail
+
+    @property
+    def value(self) -> Value | None:
+        return Value(self.tail, self.tail_type, self.tail_unit) if self.tail_type else None
+
+    @property
+    def key(self) -> Key:
+        return self.head, self.relation, self.value or self.tail
 
     @property
     def ends(self) -> tuple[tuple[str, Span | None], tuple[str, Span | None]]:
@@ -89,6 +111,10 @@ class Document:
         return {triple.fact for triple in self.triples}
 
     @property
+    def keys(self) -> set[Key]:
+        return {triple.key for triple in self.triples}
+
+    @property
     def entities(self) -> set[str]:
         return {entity for triple in self.triples for entity, _ in triple.entity_ends}
 
@@ -108,16 +134,34 @@ class Document:
         labels = tuple(triples), tuple(mentions)
         return Document(self.id, self.text, *labels, place=self.place, unmarked=self.unmarked)
 
+    def within(self, entities: Container[str]) -> "Document":
+        """Without the labels that have a value, or an entity that is not among these."""
+        triples = (t for t in self.triples if not t.value and t.head in entities)
+        return dataclasses.replace(
+            self,
+            triples=tuple(triple for triple in triples if triple.tail in entities),
+            mentions=tuple(mention for mention in self.mentions if mention[0] in entities),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The document as a line of a corpus."""
         line: dict[str, Any] = {"id": self.id, "text": self.text}
         line["triples"] = [triple.to_dict() for triple in self.triples]
         if self.mentions:
-            line["mentions"] = [{"entity": e, "span": list(span)} for e, span in self.mentions]
+            line["mentions"] = list(map(mention_to_dict, self.mentions))
         return line | {key: True for key in _FLAGS if getattr(self, key)}
 
     def _repr_html_(self) -> str | None:
         return Document.draw(self)
+
+
+def mention_to_dict(mention: tuple[str, Span]) -> dict[str, Any]:
+    return {"entity": mention[0], "span": list(mention[1])}
+
+
+def is_known(id_: str, entities: Container[str]) -> bool:
+    """A `new:` id says itself that the knowledge base lacks it, so it is no mistake."""
+    return id_.startswith(NEW) or id_ in entities
 
 
 def parse_documents(
@@ -142,7 +186,7 @@ def unknown_ids(
     document: Document, entities: Container[str], relations: Collection[str]
 ) -> Iterator[str]:
     """A message for each id that is not known. With no `relations`, any relation is accepted."""
-    unknown = [("entity", e, "entities") for e, _ in document.ends if e not in entities]
+    unknown = [("entity", e, "entities") for e, _ in document.ends if not is_known(e, entities)]
     used = (triple.relation for triple in document.triples)
     unknown += [("relation", r, "relations") for r in used if relations and r not in relations]
     for kind, id_, part in dict.fromkeys(unknown):
@@ -174,12 +218,16 @@ def _labels(record: dict[str, Any], length: int, place: str) -> dict[str, Any]:
 
 
 def _mentions(record: dict[str, Any], length: int, place: str) -> Iterator[tuple[str, Span]]:
+    """Those of entities. One whose entity is null stands for an entity of its own."""
     if not isinstance(listed := record.get("mentions") or [], list):
         raise FactlinkError(f'{place}: "mentions" is not a list. Write it as [{{...}}].')
     for mention in (files.fields(item, place, "a mention") for item in listed):
         if not (span := read_span(mention, "span", length, place)):
             raise FactlinkError(f'{place}: a mention has no "span". Add it as [start, end].')
-        yield files.string_field(mention, "entity", place), span
+        if str(mention.get("type")).lower() in VALUE_TYPES:
+            continue
+        is_open = mention.get("entity", "") is None
+        yield f"{NEW}{span[0]}" if is_open else files.string_field(mention, "entity", place), span
 
 
 def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, ...]:
@@ -194,20 +242,22 @@ def _triples(record: dict[str, Any], length: int, place: str) -> tuple[Triple, .
             tail=files.string_field(triple, "tail", place),
             head_span=read_span(triple, "head_span", length, place),
             tail_span=read_span(triple, "tail_span", length, place),
-            tail_type=_tail_type(triple, place),
+            **read_value_keys(triple, place),
         )
         for triple in (files.fields(item, place, "a triple") for item in record["triples"])
     )
 
 
-def _tail_type(triple: dict[str, Any], place: str) -> str | None:
+def read_value_keys(triple: dict[str, Any], place: str) -> dict[str, Any]:
+    """A triple's `tail_type` and `tail_unit`, or nothing if its tail is an entity."""
     kind = files.string_field(triple, "tail_type", place, required=False).lower()
     if kind not in ("", "entity", *VALUE_TYPES):
         raise FactlinkError(
             f'{place}: "tail_type" is "{kind:.40}". Write one of {", ".join(VALUE_TYPES)}, or '
             "leave it out for an entity."
         )
-    return kind if kind in VALUE_TYPES else None
+    unit = files.string_field(triple, "tail_unit", place, required=False)
+    return {"tail_type": kind, "tail_unit": unit or None} if kind in VALUE_TYPES else {}
 
 
 def read_id(record: dict[str, Any], default: object, place: str) -> str | int:

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from factlink_core.corpus.documents import Span
+from factlink_core.corpus.documents import NEW, Span
 from factlink_core.text.literals import find_literals, has_minus, is_minus
 from factlink_core.text.passages import (
     Mention,
@@ -85,7 +85,7 @@ def find_mentions(
 
 def new_id(key: str) -> str:
     """The id of a name that the knowledge base lacks. It depends on the name's key alone."""
-    return "new:" + key.replace(" ", "_")
+    return NEW + key.replace(" ", "_")
 
 
 def stands_across(kb: "KnowledgeBase", text: str, place: int) -> bool:

@@ -31,11 +31,11 @@ _NEW_LINE = regex.compile(r"(?<=[\r\n][ \t]*)(?:[-*\u2022][ \t]+)?[\p{Lu}\d]")
 _CLOSED = regex.compile(r"(?r)[.!?]\W*\Z")
 
 
-def split_sentences(text: str, in_a_name: InAName | None = None, start: int = 0) -> Iterator[Range]:
-    """Ranges that cover the text from `start`, lazily."""
-    starts = (place for place, _ in _sentences(text, start) if place > start)
+def split_sentences(text: str, in_a_name: InAName | None = None) -> Iterator[Range]:
+    """Ranges that cover the text, lazily."""
+    starts = (place for place, _ in _sentences(text) if place)
     breaks = (place for place in starts if not (in_a_name and in_a_name(text, place)))
-    return _cut((start, len(text)), breaks)
+    return _cut((0, len(text)), breaks)
 
 
 def around(edges: Sequence[int], start: int, end: int, most: int) -> Range:
@@ -47,9 +47,9 @@ def around(edges: Sequence[int], start: int, end: int, most: int) -> Range:
     return max(before, start - most), min(after, end + most)
 
 
-def _sentences(text: str, start: int) -> Iterator[Range]:
-    ends = (match.end() for match in regex.finditer(f"{PARAGRAPH}(?!\\Z)", text, pos=start))
-    for paragraph in _cut((start, len(text)), ends):
+def _sentences(text: str) -> Iterator[Range]:
+    ends = (match.end() for match in regex.finditer(f"{PARAGRAPH}(?!\\Z)", text))
+    for paragraph in _cut((0, len(text)), ends):
         for sentence in _cut(paragraph, _breaks(text, paragraph, enclosed=False)):
             for part in _cut(sentence, _enclosed_breaks(text, sentence)):
                 yield from _cut(part, _line_breaks(text, part))

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from factlink import FactlinkError
+from factlink import FactlinkError, Triple
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +40,23 @@ def test_spacys_entities_serve_as_the_mention_finder(nlp):
         ("PERSON", "new:odile_varenne"),
         ("GPE", "Q270"),
     ]
+
+
+def test_references_become_spans_and_values_stay_values(nlp, monkeypatch):
+    component = nlp.add_pipe("factlink", config={"use_ents": True})
+    doc = nlp.make_doc("Ada said she was born in 1961.")
+    doc.set_ents([doc.char_span(0, 3, "PERSON"), doc.char_span(25, 29, "DATE")])
+    born = Triple("a", "P569", "1961", (9, 12), (25, 29), 0.9, tail_type="date")
+
+    def extract(documents, min_score):
+        (document,) = documents
+        assert document.names == ((0, 3),)
+        return [document.with_triples([born], [("a", (0, 3)), ("a", (9, 12))])]
+
+    monkeypatch.setattr(component._extractor, "extract", extract)
+    assert component(doc)._.triples == [born]
+    assert [(s.text, s.kb_id_) for s in doc.spans["factlink"]] == [("Ada", "a"), ("she", "a")]
+    assert [ent.kb_id_ for ent in doc.ents] == ["a", ""]
 
 
 def named(doc):

@@ -39,12 +39,16 @@ def _facts(
     gold = read_corpus(test)
     kb = test.parent if find_part(test.parent, "entities") else None
     if own_data and not (kb and args.data and data.is_dir()):
-        kb = checkpoint / KB
-    options = model_options(args)
-    options["kb"] = args.kb or kb
+        kb = _own_kb(checkpoint, own_data) or kb
+    options: dict[str, Any] = model_options(args) | {"kb": args.kb or kb}
+    has_no_ids = own_data and not options["kb"]
+    if has_no_ids:
+        logger.info("The run has no entities, so only the scores by spans and mentions can count.")
+        options["new_entities"] = True
     extractor = factlink.load(**options)
     listed = extractor.kb.relations
-    require_known(gold, extractor.kb, listed and listed | extractor.trained_relations)
+    if not has_no_ids:
+        require_known(gold, extractor.kb, listed and listed | extractor.trained_relations)
 
     folder = own_data or (test.parent if data != resources.SAMPLE else None)
     train = args.train or (find_part(folder, "train") if folder and folder.is_dir() else None)
@@ -53,9 +57,18 @@ def _facts(
     return evaluate(extractor, gold, read_corpus(train) if train else None, args.min_score)
 
 
+def _own_kb(workdir: Path, data: Path) -> Path | None:
+    """The one that the run has built, or else its data folder."""
+    if (workdir / KB).is_dir():
+        return workdir / KB
+    return data if data.is_dir() and find_part(data, "entities") else None
+
+
 def _marked_pairs(args: argparse.Namespace, data: Path) -> dict[str, Any]:
     for flag in ("kb", "train", "min_score", "new_entities", "new_relations", "verifier"):
         if (value := getattr(args, flag)) is not None and value is not False:
-            raise FactlinkError(f"--{flag} is for BED, and this is Att-CapNet. Leave it out.")
+            raise FactlinkError(
+                f"--{flag} is for extraction, and this is Att-CapNet. Leave it out."
+            )
     pairs = read_pairs(require_split(data, "test") if data.is_dir() else data)
     return factlink.load_classifier(args.checkpoint).report(pairs)

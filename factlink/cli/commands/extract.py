@@ -18,10 +18,9 @@ from factlink.extractor import Extractor
 from factlink.inputs import documents as inputs
 from factlink.inputs import resources
 from factlink.jobs import ray_cluster, resuming
-from factlink.jobs.parts import Extract, in_parts
 from factlink.jobs.ray_extraction import extract_on_ray
-from factlink_core.corpus.documents import Fact
-from factlink_core.corpus.known_facts import read_facts
+from factlink_core.corpus.documents import Key
+from factlink_core.corpus.known_facts import can_come_out, read_facts
 from factlink_core.errors import FactlinkError
 from factlink_core.nn import profiling
 from factlink_core.training.checkpoint import read_manifest
@@ -63,12 +62,12 @@ def run(args: argparse.Namespace) -> None:
         extract = _extraction(args, extractor, bar, ray)
         if journal:
             extract = functools.partial(resuming.resumed, extract, journal=journal, job=_job(args))
-        results = in_parts(extract, profiling.timed("reading", documents), kb.stands_across)
+        results = extract(profiling.timed("reading", documents))
         found = map(selection, profiling.timed("triples", results))
 
         stack.enter_context(profiling.stage("writing"))
         if args.format == "neo4j":
-            facts = formats.as_statements(found, merge=args.merge)
+            facts = formats.as_statements(found, args.format, merge=args.merge)
             neo4j.write_neo4j(facts, args.output, kb)
         else:
             if format_ in ("csv", "tsv") and journal:
@@ -81,12 +80,12 @@ def run(args: argparse.Namespace) -> None:
 
 def _extraction(
     args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar, ray: Any
-) -> Extract:
+) -> resuming.Extract:
     if ray:
         return functools.partial(extract_on_ray, ray, model_options(args), args.min_score, bar)
     workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
     return functools.partial(
-        extractor.extract_uncut, min_score=args.min_score, workers=workers, on_read=bar.tick
+        extractor.extract, min_score=args.min_score, workers=workers, on_read=bar.tick
     )
 
 
@@ -94,15 +93,15 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _known(args: argparse.Namespace, extractor: Extractor) -> set[Fact]:
+def _known(args: argparse.Namespace, extractor: Extractor) -> set[Key]:
     kb, relations = extractor.kb, extractor.model.relations
     read = read_facts(args.known, kb, relations, args.base_iri)
     known = {fact for _, fact in read if fact[1] in relations}
-    usable = {f for f in known if all(id_.startswith("new:") or id_ in kb for id_ in f[::2])}
+    usable = {fact for fact in known if can_come_out(fact, kb)}
     logger.info("Known facts of the model's relations: %d.", len(known))
     if strange := known - usable:
         message = "%d of them, such as %s, have an id that the KB lacks. For IRIs, see --base_iri."
-        logger.warning(message, len(strange), min(strange))
+        logger.warning(message, len(strange), min(strange, key=str))
     return usable
 
 

@@ -7,7 +7,7 @@ from factlink.cli import progress
 from factlink.data.labelling import SPLITS, label_sentences, write_data_folder
 from factlink.inputs import documents as inputs
 from factlink.inputs import resources
-from factlink_core.corpus.documents import Fact
+from factlink_core.corpus.documents import Fact, Value
 from factlink_core.corpus.known_facts import read_facts
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _usable_facts(args: argparse.Namespace, kb: KnowledgeBase) -> set[Fact]:
     facts, left_out, example = set(), 0, "there is none"
-    for place, fact in read_facts(args.facts, kb, kb.relations, args.base_iri):
+    for place, (head, relation, tail) in read_facts(args.facts, kb, kb.relations, args.base_iri):
+        fact = head, relation, tail.text if isinstance(tail, Value) else tail
         unknown = [id_ for id_ in fact[::2] if id_ not in kb]
         unknown += [fact[1]] if kb.relations and fact[1] not in kb.relations else []
         if not unknown:

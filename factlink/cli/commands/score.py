@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from capsnet_jax.data.semeval import score_answers
 from factlink.cli.reports import print_report
-from factlink_core.corpus.documents import Document, Fact, read_corpus
-from factlink_core.corpus.scoring import score_corpus
+from factlink.data.evaluation import score
+from factlink_core.corpus.documents import Document, read_corpus
 from factlink_core.errors import FactlinkError
 from factlink_core.io import formats
 from factlink_core.kb.build import open_kb
@@ -24,16 +24,16 @@ def run(args: argparse.Namespace) -> None:
         gold = read_corpus(args.gold)
         predicted = _aligned(gold, read_corpus(args.predicted))
         train, kb = args.train and read_corpus(args.train), args.kb and open_kb(args.kb)
-        report = score_corpus(gold, predicted, train, kb)
+        report = score(gold, predicted, train, kb)
     print_report(report, as_json=args.json)
 
 
-def _aligned(gold: Sequence[Document], predicted: Sequence[Document]) -> list[set[Fact]]:
-    """The predicted facts of each gold document, by id. Documents that share one go in order."""
+def _aligned(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Document]:
+    """The prediction for each gold document, by id. Documents that share one go in order."""
     waiting: dict[str, deque[int]] = defaultdict(deque)
     for number, document in enumerate(gold):
         waiting[str(document.id)].append(number)
-    facts: list[set[Fact]] = [set() for _ in gold]
+    aligned = [document.with_triples(()) for document in gold]
     for document in predicted:
         if not waiting[str(document.id)]:
             raise FactlinkError(
@@ -46,9 +46,9 @@ def _aligned(gold: Sequence[Document], predicted: Sequence[Document]) -> list[se
                 f"{document.place}: the text differs from that of {gold[number].place}, which has "
                 "the same id. Score the output for that same file."
             )
-        facts[number] = document.facts
+        aligned[number] = document
     if missing := len(gold) - len(predicted):
         logger.warning(
             "%d gold documents have no prediction. Their facts count as missed.", missing
         )
-    return facts
+    return aligned

@@ -85,7 +85,9 @@ def test_the_rdf_loads_and_answers_queries(format_):
 
 def test_the_neo4j_files_follow_the_importers_format(toy_kb, tmp_path):
     for merge in (False, True):
-        neo4j.write_neo4j(formats.as_statements(DOCUMENTS, merge=merge), tmp_path / "g", toy_kb)
+        neo4j.write_neo4j(
+            formats.as_statements(DOCUMENTS, "neo4j", merge=merge), tmp_path / "g", toy_kb
+        )
     nodes, edges = (
         [
             next(csv.reader([line], strict=True))
@@ -93,7 +95,7 @@ def test_the_neo4j_files_follow_the_importers_format(toy_kb, tmp_path):
         ]
         for name in (neo4j.NODES, neo4j.RELATIONSHIPS)
     )
-    assert (nodes[0][0], nodes[0][-1], edges[0][:3]) == (
+    assert (nodes[0][0], nodes[0][3], edges[0][:3]) == (
         "id:ID",
         ":LABEL",
         [":START_ID", ":END_ID", ":TYPE"],

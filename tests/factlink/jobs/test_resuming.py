@@ -1,4 +1,3 @@
-import dataclasses
 import itertools
 
 import pytest
@@ -11,9 +10,10 @@ TEXTS = ["one", "two", "three", "four"]
 
 
 def result(document):
-    return dataclasses.replace(
-        document, triples=(Triple(document.text, "r", "t", (0, 1), (1, 2), 0.5),)
+    triple = Triple(
+        document.text, "r", "5", (0, 1), (1, 2), 0.5, tail_type="quantity", tail_unit="m"
     )
+    return document.with_triples([triple], [(document.text, (0, 1))])
 
 
 def run(journal, texts, job="job", stop=None):

@@ -10,7 +10,8 @@ TEXT = "It rained. Ada Moss was born in Arden and died in Elgin."
 
 
 def proposed(*relations):
-    return Document(0, TEXT, tuple(Triple("p0", r, "t0", (11, 19), (32, 37)) for r in relations))
+    triples = tuple(Triple("p0", r, "t0", (11, 19), (32, 37)) for r in relations)
+    return Document(0, TEXT, triples, (("p0", (11, 19)),))
 
 
 def test_it_agrees_with_stated_facts_and_passes_relations_that_it_lacks(capsnet_run):

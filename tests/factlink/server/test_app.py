@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from factlink import Document, Triple
 from factlink.inputs.resources import SAMPLE
 from factlink_core.kb.update import add_entities, remove_entities
 
@@ -71,6 +72,16 @@ def test_known_facts_may_have_names_or_iris(serve, fact):
     known = [dict(zip(("head", "relation", "tail"), fact, strict=True))]
     answer = serve()("/extract", {"texts": [CURIE], "known": known})
     assert facts(answer) == [[]] and "Factlink-Warning" not in answer.headers
+
+
+def test_values_and_mentions_pass_and_a_known_value_keeps_its_unit(serve, extractor, monkeypatch):
+    fact = {"head": "Q7186", "relation": "P19", "tail": "5", "tail_type": "quantity"}
+    km, miles = (fact | {"tail_unit": unit} for unit in ("km", "miles"))
+    found = Document("1", CURIE, (Triple(**km), Triple(**miles)), (("Q7186", (0, 11)),))
+    monkeypatch.setattr(extractor, "extract", lambda *_, **__: [found])
+    answer = serve()("/extract", {"texts": [CURIE], "known": [km]})
+    assert answer.json["documents"] == [found.to_dict() | {"triples": [miles]}]
+    assert "Factlink-Warning" not in answer.headers
 
 
 def test_known_facts_that_match_nothing_are_told(serve):
@@ -155,7 +166,7 @@ def test_waiting_requests_share_a_batch_and_keep_their_own_options(serve, extrac
             gate.set()
         found = [answer.json["documents"][0]["triples"] for answer in answers]
     assert [{(t["head"], t["relation"], t["tail"]) for t in own} for own in found] == expected
-    assert sizes == [4] and any(expected) and ask("/health").status == 200
+    assert sizes == [2, 2] and any(expected) and ask("/health").status == 200
 
 
 def test_a_failure_logs_no_text_and_ends_no_other_request(serve, extractor, monkeypatch, caplog):
