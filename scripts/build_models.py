@@ -27,7 +27,7 @@ from factlink.cli.main import set_up_process
 logger = logging.getLogger("factlink")
 
 _NOT_IN_OUR_CORPUS = "P31", "P279", "P1198"
-_EPOCHS = {"draft": 1, "base": 3, "small": 2}
+_EPOCHS = {"draft": 1, "base": 2, "small": 2}
 
 
 class Corpus(NamedTuple):

@@ -13,6 +13,7 @@ from reader_jax.text.mentions import KINDS, NAMES, PERSON, REFERENCE, TERM
 Line = dict[str, Any]
 
 _POSSIBLE, _LIKELY = 0.2, 0.5
+_OF_A_LANGUAGE = "P37", "P103", "P364", "P407", "P1412"
 
 
 def taught(teacher: ReaderExtractor, lines: Sequence[Line], *, imitate: bool) -> Iterator[Line]:
@@ -24,6 +25,11 @@ def taught(teacher: ReaderExtractor, lines: Sequence[Line], *, imitate: bool) ->
     documents = (Document(number, line["text"]) for number, line in enumerate(lines))
     for line, reading in zip(lines, teacher.read(documents, _POSSIBLE), strict=True):
         mentions = _mentions(line, reading.mentions, imitate)
+        # Alignment takes "a French painter" to name the language.
+        tongues = {t["tail"] for t in line["triples"] if t["relation"] in _OF_A_LANGUAGE}
+        for mention in mentions if line.get("aligned") else ():
+            if mention["entity"] in tongues and mention["type"] == "place":
+                mention["entity"] = None
         facts = _facts(line, reading, mentions, imitate)
         yield line | {"mentions": mentions, "known": None} | facts
 
