@@ -20,7 +20,7 @@ from reader_jax.text.mentions import DATE, NAME, NAMES, REFERENCE, TERM, VALUES,
 from reader_jax.text.tokens import INNER, mend, written
 from reader_jax.text.windows import Window
 
-_NEAR_ENOUGH = 0.5
+NEAR_ENOUGH = 0.5
 """Mentions in one sentence stand for a fact if they have this share of its best score."""
 
 
@@ -45,11 +45,8 @@ class End(NamedTuple):
 class Reading:
     def __init__(self, document: Document, kb: KnowledgeBase) -> None:
         self.document, self.text, self._kb = document, mend(document.readable), kb
-        self.entities, self.mentions, self.statements = (
-            Entities(),
-            list[Mention](),
-            list[Statement](),
-        )
+        self.entities, self.mentions = Entities(), list[Mention]()
+        self.statements: list[Statement] = []
         self._decided, self._listed = 0, dict[Span, str]()
 
     def find(self, window: Window, tags: np.ndarray) -> tuple[list[Mention], list[Mention]]:
@@ -77,14 +74,15 @@ class Reading:
         old, new = self.mentions[first_old:], []
         for first, stop, kind, is_quiet in tagged:
             span = int(starts[first]), int(ends[stop - 1])
-            words = written(self.text, *span)
+            if kind in VALUES:
+                span = values.whole(self.text, span, is_date=kind == DATE)
+            words, sentence = written(self.text, *span), int(window.sentences[firsts[first]])
             if self._decided <= span[0] < limit and any(map(str.isalnum, words)):
-                new.append(
-                    Mention(span, words, kind, int(window.sentences[firsts[first]]), is_quiet)
-                )
-                if kind in VALUES and (first, stop) in listed:
-                    self._listed[span] = listed[first, stop][0]
-        self._decided = max(limit, new[-1].span[1] if new else self._decided)
+                new.append(Mention(span, words, kind, sentence, is_quiet))
+                self._decided = span[1]
+                if kind in VALUES and (ids := listed.get(words_at(span))):
+                    self._listed[span] = ids[0]
+        self._decided = max(limit, self._decided)
         self.mentions += new
         return old, new
 
@@ -146,7 +144,7 @@ def _evidence(found: Sequence[tuple[bool, Triple]]) -> Iterator[Triple]:
     best = max((triple for _, triple in found), key=lambda triple: triple.score or 0)
     near = [triple for is_near, triple in found if is_near]
     nearest = max(near, key=lambda triple: triple.score or 0, default=None)
-    if nearest and (nearest.score or 0) >= _NEAR_ENOUGH * (best.score or 0):
+    if nearest and (nearest.score or 0) >= NEAR_ENOUGH * (best.score or 0):
         yield from (dataclasses.replace(t, score=best.score) if t is nearest else t for t in near)
     else:
         yield best

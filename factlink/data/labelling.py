@@ -16,6 +16,7 @@ from factlink_core.io import files
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.names import find_mentions
 from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.literals import negative_numbers
 from factlink_core.text.passages import name_key
 from factlink_core.text.sentences import split_sentences
 
@@ -38,7 +39,8 @@ def label_sentences(
     for document in documents:
         for number, span in enumerate(split_sentences(document.readable, kb.stands_across), 1):
             sentence = " ".join(document.readable[slice(*span)].split())
-            digest = hashlib.blake2b(name_key(sentence).encode(), digest_size=12).digest()
+            key = name_key(sentence), negative_numbers(sentence)
+            digest = hashlib.blake2b(repr(key).encode(), digest_size=12).digest()
             if sentence and digest not in seen:
                 seen.add(digest)
                 mentions = find_mentions(sentence, kb, [(0, len(sentence))])

@@ -16,6 +16,7 @@ from factlink_core.io import files, formats, tables
 from factlink_core.kb import iris, rdf
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
+from factlink_core.text.literals import negative_numbers
 from factlink_core.text.passages import name_key
 
 _COLUMNS = {
@@ -91,8 +92,8 @@ def as_ids(
 
 
 def _marks(name: str) -> list[str]:
-    """What sets C++ apart from C, and the id `new:york` from New York."""
-    return re.findall("[+#:/]", name)
+    """What sets C++ apart from C, -5 from 5, and the id `new:york` from New York."""
+    return re.findall("[+#:/]", name) + negative_numbers(name)
 
 
 def _spellings(text: str, base: str, *, relation: bool) -> tuple[str, ...]:

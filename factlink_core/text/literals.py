@@ -30,6 +30,11 @@ def has_minus(name: str) -> bool:
     return name[0] in _SIGNS and bool(_MINUS.match(name))
 
 
+def negative_numbers(text: str) -> list[str]:
+    """The first digit of each. They set two texts apart that have one name key."""
+    return [number[1:] for number in _MINUS.findall(text)]
+
+
 def is_minus(passage: Passage, word: int) -> bool:
     """Whether this word is the sign of a negative number."""
     if not 0 <= word < len(passage.words) - 1 or passage.words[word] not in _SIGNS:

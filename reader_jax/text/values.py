@@ -33,6 +33,11 @@ _NO_UNIT = re.compile(
     r"(?i)\b(and|or|to|point|dozens?|score|half|odd|plus|quarters?|lakhs|crores)\b|\+"
 )
 """These change the number, as in "two dozen" or "5 and a half"."""
+_WHOLE_DATE = re.compile(r"\b\d{1,4}([-/.])\d\d?\1\d{2,4}\b")
+_WHOLE_NUMBER = re.compile(
+    r"(?:(?<![^\s(])(?<!\d )[-\u2212])?[$\u00a3\u00a5\u20ac]?\d+(?:[.,]\d+)*"
+    rf"(?:\s?(?i:{'|'.join(_SCALES)})\b)*"
+)
 _LONGEST = 80
 
 
@@ -40,6 +45,16 @@ class Value(NamedTuple):
     text: str
     type: str
     unit: str | None = None
+
+
+def whole(text: str, span: tuple[int, int], *, is_date: bool) -> tuple[int, int]:
+    """The span with all of each number that it touches: 4.2 is no part of "-4.2 billion"."""
+    start, end = span
+    pattern = _WHOLE_DATE if is_date else _WHOLE_NUMBER
+    for match in pattern.finditer(text, max(0, start - _LONGEST), end + _LONGEST):
+        if match.start() < span[1] and span[0] < match.end():
+            start, end = min(start, match.start()), max(end, match.end())
+    return start, end
 
 
 @functools.lru_cache(1 << 14)

@@ -58,3 +58,9 @@ def test_too_few_facts_are_refused(kb, tmp_path):
     sentences = label_sentences([Document(1, "Ada left York.")], kb, FACTS)
     with pytest.raises(FactlinkError, match="Fewer than 3"):
         write_data_folder(tmp_path, sentences, kb, {})
+
+
+def test_a_minus_makes_a_sentence_distinct(kb):
+    texts = ["York had -5 today.", "York had 5 today.", "york had -5 today"]
+    labelled = label_sentences([Document(n, text) for n, text in enumerate(texts)], kb, FACTS)
+    assert [sentence.text for sentence in labelled] == texts[:2]

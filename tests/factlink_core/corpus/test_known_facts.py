@@ -46,3 +46,10 @@ def test_a_name_of_two_entities_is_refused(jsonl):
 def test_an_id_comes_back_from_its_iri(id_, relation):
     iri = NamedNode(iris.to_iri(id_, iris.BASE, relation=relation)).value
     assert iris.to_id(iri, iris.BASE) == id_
+
+
+def test_a_negative_number_is_not_its_opposite(jsonl):
+    kb = open_kb(jsonl("e.jsonl", [{"id": "five", "name": "5"}, {"id": "o", "name": "Oslo"}]))
+    lines = [{"head": "Oslo", "relation": "low", "tail": tail} for tail in ("-5", "5")]
+    facts = read_facts(jsonl("f.jsonl", lines), kb, {}, "urn:b:")
+    assert [fact[2] for _, fact in facts] == ["-5", "five"]

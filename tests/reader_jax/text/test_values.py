@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reader_jax.text.values import Value, read_date, read_quantity
+from reader_jax.text.values import Value, read_date, read_quantity, whole
 
 DATES = {
     "1961": "1961",
@@ -132,3 +132,19 @@ def test_any_words_give_a_value_or_themselves(words):
     date, quantity = read_date(words), read_quantity(words)
     assert date == Value(words, "text") or datetime.date.fromisoformat(f"{date.text}-01-01"[:10])
     assert quantity == Value(words, "text") or Decimal(quantity.text).is_finite()
+
+
+@pytest.mark.parametrize(
+    ("text", "tagged", "is_date", "expected"),
+    [
+        ("It lost -$4.2 billion in 2020.", "4.2", False, "-$4.2 billion"),
+        ("It has 12,400 people.", "400", False, "12,400"),
+        ("It is 310 metres tall.", "310 metres", False, "310 metres"),
+        ("They won 3 -1 away.", "1", False, "1"),
+        ("It opened on 03/04/2020.", "2020", True, "03/04/2020"),
+        ("He reigned 1914-1918.", "1918", True, "1918"),
+    ],
+)
+def test_a_part_of_a_number_grows_to_the_whole(text, tagged, is_date, expected):
+    start = text.index(tagged)
+    assert text[slice(*whole(text, (start, start + len(tagged)), is_date=is_date))] == expected
