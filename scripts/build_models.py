@@ -1,12 +1,9 @@
-"""Trains the models `base` and `small`, and puts them in the package. Run it again to resume.
+"""Trains the readers `base` and `small`, each into WORK/NAME/packed. Run it again to resume.
 
-    python scripts/build_models.py DATA WORK
+    python scripts/build_models.py DATA WORK [--until=base]
 
 DATA holds the public corpora that the model card lists. WORK is a folder outside the checkout.
-
-1. A draft learns from the corpora that mark every name: our own, and Re-DocRED.
-2. It marks the mentions that the other corpora leave out, and `base` trains on them all.
-3. `base` labels all those texts, and `small` trains on its labels.
+`docs/reader.md` explains the stages.
 """
 
 import argparse
@@ -21,8 +18,18 @@ from typing import NamedTuple
 import own_corpus
 import public_data
 from public_data import Line
+from teaching import taught
 
 from factlink.cli.main import set_up_process
+from factlink.inputs.resources import preset_path
+from factlink_core.io import files
+from factlink_core.kb.build import empty_kb
+from factlink_core.training.checkpoint import save_checkpoint
+from factlink_core.training.config import load_preset
+from reader_jax.checkpoint import TrainedReader
+from reader_jax.config import ReaderConfig
+from reader_jax.extractor import ReaderExtractor, load_reader
+from reader_jax.training.task import train_reader
 
 logger = logging.getLogger("factlink")
 
@@ -80,12 +87,8 @@ class Recipe:
             "litbank": Corpus(lambda _: _spread(list(public_data.litbank(data)), 50), 1),
         }
 
-    def train(self, stage: str, preset: str, epochs: int, teacher: Path | None) -> Path:
-        from factlink.inputs.resources import preset_path
-        from factlink_core.training.config import load_preset
-        from reader_jax.config import ReaderConfig
-        from reader_jax.training.task import train_reader
-
+    def train(self, stage: str, epochs: int, teacher: Path | None) -> Path:
+        preset = "reader_small" if stage == "small" else "reader_base"
         config, corpora = load_preset(preset_path(preset)), dict(self.corpora)
         assert isinstance(config, ReaderConfig)
         if stage == "small":
@@ -109,10 +112,6 @@ class Recipe:
         return workdir
 
     def _write(self, folder: Path, corpus: Corpus, teacher: Path | None, imitate: bool) -> None:
-        from teaching import taught
-
-        from factlink_core.io import files
-
         splits = {
             split: list(corpus.lines(split)) for split in ("train", "dev")[: 1 + corpus.has_dev]
         }
@@ -155,10 +154,7 @@ def _spread(lines: list[Line], count: int) -> list[Line]:
 
 
 @functools.cache
-def _load(checkpoint: Path):  # type: ignore[no-untyped-def]
-    from factlink_core.kb.build import empty_kb
-    from reader_jax.extractor import load_reader
-
+def _load(checkpoint: Path) -> ReaderExtractor:
     return load_reader(checkpoint, empty_kb(), False)
 
 
@@ -171,8 +167,9 @@ def main() -> None:
     set_up_process(training=True)
     recipe, teacher = Recipe(args.data, args.work), None
     for stage, epochs in _EPOCHS.items():
-        preset = "reader_small" if stage == "small" else "reader_base"
-        teacher = recipe.train(stage, preset, epochs, teacher)
+        teacher = recipe.train(stage, epochs, teacher)
+        with files.replacing_folder(args.work / stage / "packed", overwrite=True) as folder:
+            save_checkpoint(folder, TrainedReader.load(teacher).to_checkpoint(compact=True))
         if stage == args.until:
             break
 

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyoxigraph import NamedNode
 
-from factlink_core.corpus.known_facts import read_facts
+from factlink_core.corpus.documents import Value
+from factlink_core.corpus.known_facts import ANY, read_facts
 from factlink_core.errors import FactlinkError
 from factlink_core.kb import iris
 from factlink_core.kb.build import open_kb
@@ -52,4 +53,4 @@ def test_a_negative_number_is_not_its_opposite(jsonl):
     kb = open_kb(jsonl("e.jsonl", [{"id": "five", "name": "5"}, {"id": "o", "name": "Oslo"}]))
     lines = [{"head": "Oslo", "relation": "low", "tail": tail} for tail in ("-5", "5")]
     facts = read_facts(jsonl("f.jsonl", lines), kb, {}, "urn:b:")
-    assert [fact[2] for _, fact in facts] == ["-5", "five"]
+    assert [fact[2] for _, fact in facts] == [Value("-5", ANY), "five"]
