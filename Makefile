@@ -1,12 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEMO := factlink/bundled/sample/demo.txt
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test test-slow lint
 
 demo: .venv/.base
-	$(BIN)/factlink extract factlink/bundled/sample/demo.txt --format=table
-	@echo 'Next: . $(BIN)/activate; factlink extract --text="Marie Curie was born in Warsaw."' >&2
+	@cat $(DEMO); echo
+	@model=; $(BIN)/factlink download || { model=' --checkpoint=bundled'; \
+		echo 'The demo runs --checkpoint=bundled instead, which finds far fewer facts.' >&2; }; \
+	$(BIN)/factlink extract --text="$$(cat $(DEMO))" --format=table $$model && \
+	echo "Next: . $(BIN)/activate; factlink extract$$model --text='Marie Curie was born in Warsaw.'" >&2
 
 test: .venv/.test
 	$(BIN)/pytest -q

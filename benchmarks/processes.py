@@ -9,6 +9,9 @@ from typing import Any, Self
 
 import psutil
 
+BUNDLED = "--checkpoint=bundled"
+"""The model that these measure. `reader.py` measures the default one."""
+
 
 def resident(pid: int) -> int:
     """In bytes. Pages that the processes share count once for each."""

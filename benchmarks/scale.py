@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from processes import measure
+from processes import BUNDLED, measure
 
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.io import files
@@ -69,8 +69,8 @@ def measurements(args: argparse.Namespace) -> Rows:
         yield from large_kb(texts, source, args.entities, args.workdir)
 
 
-def _flags(workdir: Path, kb: str = "small") -> tuple[str, str]:
-    return f"--kb={workdir / kb}", f"--output={workdir / 'facts.jsonl'}"
+def _flags(workdir: Path, kb: str = "small") -> tuple[str, ...]:
+    return BUNDLED, f"--kb={workdir / kb}", f"--output={workdir / 'facts.jsonl'}"
 
 
 if __name__ == "__main__":

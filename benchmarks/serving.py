@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from processes import command, measure, resident
+from processes import BUNDLED, command, measure, resident
 
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.io import files
@@ -47,7 +47,7 @@ def call(port: int, texts: list[str], size: int, starts: Iterator[int], end: flo
 
 def load(kb: str, texts: list[str], size: int, seconds: int) -> tuple[list[Answer], list[int]]:
     """The answers, and the server's megabytes after each sixth of the time."""
-    words = command("serve", kb, "--port=0")
+    words = command("serve", BUNDLED, kb, "--port=0")
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         try:
             said = "".join(
@@ -81,7 +81,7 @@ def main(args: argparse.Namespace, scratch: Path) -> None:
     answers, memory = load(kb, texts, args.texts, args.seconds)
     count = len(answers) * args.texts
     files.write_records(source, ({"text": texts[n % len(texts)]} for n in range(count)))
-    plain = measure("extract", "extract", source, kb, f"--output={output}")["seconds"]
+    plain = measure("extract", "extract", source, BUNDLED, kb, f"--output={output}")["seconds"]
     expected = [line for _, line in files.read_records(output)]
     wrong = sum(
         len(documents) != args.texts

@@ -22,7 +22,7 @@ from typing import Any
 import model_speed
 import workloads
 from flax.traverse_util import unflatten_dict
-from processes import measure
+from processes import BUNDLED, measure
 from rank_bm25 import BM25Okapi
 
 from bed_jax import predictor
@@ -75,8 +75,8 @@ class Bench:
 
     def start(self) -> Rows:
         yield measure("--help", "--help")
-        measure("one sentence, to fill the cache", "extract", _CURIE)
-        yield measure("one sentence", "extract", _CURIE)
+        measure("one sentence, to fill the cache", "extract", BUNDLED, _CURIE)
+        yield measure("one sentence", "extract", BUNDLED, _CURIE)
 
     def candidates(self) -> Rows:
         find, theirs = self.trained.make_finder(self.kb), self.rank_bm25_seconds
@@ -104,7 +104,8 @@ class Bench:
         for size in (_IN_PROCESS, SENTENCES):  # The first fills the cache of compiled code.
             path = self._scratch / "texts.jsonl"
             files.write_records(path, ({"text": text} for text in self.texts(size)))
-            row = measure(f"extract, {size:,} sentences", "extract", path, f"--kb={self.kb.path}")
+            flags = BUNDLED, f"--kb={self.kb.path}"
+            row = measure(f"extract, {size:,} sentences", "extract", path, *flags)
         rate = SENTENCES / row["seconds"]
         row |= {"entities": len(self.kb), "distinct_sentences": len(set(self.texts(SENTENCES)))}
         row |= {"mb_of_text": round(path.stat().st_size / 1e6, 1), "per_second": round(rate)}

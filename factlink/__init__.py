@@ -35,17 +35,18 @@ def load(
     checkpoint: str | os.PathLike[str] | None = None,
     kb: str | os.PathLike[str] | None = None,
     *,
-    new_entities: bool = False,
+    new_entities: bool | None = None,
     new_relations: bool = False,
     verifier: str | os.PathLike[str] | None = None,
 ) -> "Extractor":
-    """Opens a BED checkpoint on a knowledge base. For either, the default is the bundled one.
+    """Opens a model on a knowledge base. The defaults are `base` and the bundled example.
 
-    `checkpoint` is a checkpoint folder, a workdir or a repository on Hugging Face. `kb` is a built
-    folder, a source file or a data folder.
-    With `new_entities`, a name that the knowledge base lacks gets facts too,
-    under a `new:` id. With `new_relations`, its relations that the model never trained on are read
-    from their names and descriptions. `verifier` is an Att-CapNet checkpoint that must agree.
+    `checkpoint` is "base", "bundled", a checkpoint folder, a workdir or a repository on Hugging
+    Face. `base` downloads its encoder once. `kb` is a built folder, a source file or a data folder.
+    With `new_entities`, a name that the knowledge base lacks gets facts too, under a `new:` id. By
+    default that is on if no `kb` is given. With `new_relations`, its relations that the model never
+    trained on are read from their names and descriptions. `verifier` is an Att-CapNet checkpoint
+    that must agree.
     """
     from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
 

@@ -18,12 +18,12 @@ class Extractor:
         self,
         checkpoint: resources.Location,
         kb: resources.Location,
-        new_entities: bool,
+        new_entities: bool | None,
         new_relations: bool,
         verifier: resources.Location,
     ) -> None:
         path, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
-        self.kb, self.new_entities, self._verifier = open_kb(source), new_entities, None
+        self.kb, self._verifier = open_kb(source), None
         self.model = models.load_extractor(path, self.kb, new_relations=new_relations)
         self.trained_relations = models.trained_relations(path)
         if not self.model.relations:
@@ -35,7 +35,13 @@ class Extractor:
         if verifier:
             found = resources.find_checkpoint(verifier)
             self._verifier = Verifier(found, self.trained_relations.keys(), self.kb.stands_across)
-        list(self.extract([]))  # A model that takes no new entities says so now.
+        self.new_entities = kb is None if new_entities is None else new_entities
+        try:
+            list(self.extract([]))  # A model that takes no new entities says so now.
+        except FactlinkError:
+            if new_entities:
+                raise
+            self.new_entities = False
 
     @property
     def relations(self) -> dict[str, str]:

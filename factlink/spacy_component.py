@@ -26,8 +26,8 @@ _VALUES = "DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"
 @Language.factory(
     "factlink",
     assigns=["doc._.triples", "doc._.factlink", "doc.spans", "token.ent_kb_id"],
-    default_config=dict.fromkeys(("checkpoint", "kb", "min_score"))
-    | dict.fromkeys(("new_entities", "new_relations", "use_ents"), False),
+    default_config=dict.fromkeys(("checkpoint", "kb", "min_score", "new_entities"))
+    | dict.fromkeys(("new_relations", "use_ents"), False),
 )
 def make_component(
     nlp: Language,
@@ -35,7 +35,7 @@ def make_component(
     checkpoint: str | None,
     kb: str | None,
     min_score: float | None,
-    new_entities: bool,
+    new_entities: bool | None,
     new_relations: bool,
     use_ents: bool,
 ) -> Any:

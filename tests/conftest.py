@@ -28,6 +28,7 @@ from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.task import train_capsnet
 from factlink.cli import arguments
 from factlink.cli import main as cli
+from factlink.inputs import resources
 from factlink_core.kb.build import open_kb
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -141,7 +142,14 @@ def capsnet_run(tmp_path_factory, toy_data, capsnet):
 
 @pytest.fixture(scope="session")
 def bundled():
-    return factlink.load()
+    return factlink.load("bundled", new_entities=False)
+
+
+@pytest.fixture(autouse=True)
+def no_download(request, monkeypatch):
+    """A quick test that falls back on the default model fails."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setitem(resources.NAMED, "base", Path("a quick test must name its checkpoint"))
 
 
 @pytest.fixture

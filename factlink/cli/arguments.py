@@ -70,7 +70,7 @@ def _base_flag(parser: argparse.ArgumentParser) -> None:
 
 def _source_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    help_ = "a checkpoint, a workdir, or OWNER/NAME on Hugging Face (default: bundled)"
+    help_ = "base (the default), bundled, a checkpoint, a workdir, or OWNER/NAME on Hugging Face"
     add("--checkpoint", metavar="DIR|NAME", help=help_)
     add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
 
@@ -79,7 +79,11 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     _source_flags(parser)
     add = parser.add_argument
     add("--min_score", type=_fraction, metavar="X", help="default: the checkpoint's threshold")
-    add("--new_entities", action="store_true", help="give facts of names that the KB lacks too")
+    new = parser.add_mutually_exclusive_group().add_argument
+    help_ = "give facts of names that the KB lacks too (default: if there is no --kb)"
+    new("--new_entities", action="store_const", const=True, help=help_)
+    help_ = "give only facts between entities of the KB"
+    new("--no_new_entities", action="store_const", const=False, dest="new_entities", help=help_)
     add("--new_relations", action="store_true", help="use the KB's untrained relations too")
     add("--verifier", metavar="DIR", help="an Att-CapNet checkpoint that must agree with each fact")
 
@@ -124,7 +128,7 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     add("--merge", action="store_true", help="give each distinct fact once, with all its evidence")
     _base_flag(parser)
     spread = parser.add_mutually_exclusive_group().add_argument
-    help_ = "processes that find candidates (default: one fewer than the cores, up to 4)"
+    help_ = "processes that find BED's candidates (default: one fewer than the cores, up to 4)"
     spread("--workers", type=_index, metavar="N", help=help_)
     spread(
         "--ray", action="store_true", help="run on the Ray cluster in RAY_ADDRESS, or a local one"
@@ -161,7 +165,8 @@ def _check(parser: argparse.ArgumentParser) -> None:
     """Find the faults of a data folder."""
     add = parser.add_argument
     add("data", type=Path, metavar="DIR")
-    add("--checkpoint", metavar="DIR|NAME", help="whose candidates to measure (default: bundled)")
+    help_ = "the BED whose candidates to measure (default: %(default)s)"
+    add("--checkpoint", default="bundled", metavar="DIR|NAME", help=help_)
     add("--limit", type=_count, default=10, metavar="N", help="lines of each kind (default: 10)")
 
 
@@ -249,6 +254,10 @@ def _relations(parser: argparse.ArgumentParser) -> None:
     _json_flag(parser)
 
 
+def _download(parser: argparse.ArgumentParser) -> None:
+    """Fetch what the default model needs, for use offline later."""
+
+
 def _split_new(parser: argparse.ArgumentParser) -> None:
     """Make the NEW split: test texts whose entities training never shows."""
     add = parser.add_argument
@@ -275,6 +284,7 @@ COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
     "classify": _classify,
     "kb": _kb,
     "relations": _relations,
+    "download": _download,
     "label": _label,
     "check": _check,
     "train": _train,

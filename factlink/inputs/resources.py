@@ -13,7 +13,9 @@ from factlink_core.kb.entries import Entry
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-MODEL = _PACKAGE / "bundled" / "model"
+BASE, MODEL = _PACKAGE / "bundled" / "base", _PACKAGE / "bundled" / "model"
+NAMED = {"base": BASE, "bundled": MODEL}
+"""The checkpoints in the package. `base` is the default, and `bundled` needs no download."""
 SAMPLE = _PACKAGE / "bundled" / "sample"
 PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _REPOSITORY = re.compile(r"(?!runs/)(\w[\w.-]*)/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
@@ -23,8 +25,8 @@ Location = str | os.PathLike[str] | None
 
 def find_checkpoint(given: Location) -> Path:
     """The folder of a checkpoint, downloaded if it is a repository on Hugging Face."""
-    if given is None or given == "bundled":
-        return MODEL
+    if given is None or given in NAMED:
+        return NAMED[str(given or "base")]
     return _fetched(given) if isinstance(given, str) and is_repository(given) else Path(given)
 
 
@@ -46,7 +48,7 @@ def _fetched(given: str) -> Path:
 def checkpoint_path(given: Location) -> Path:
     """The same, named on standard error."""
     path = find_checkpoint(given)
-    logger.info("Model: %s", "the bundled one, for English." if path == MODEL else path)
+    logger.info("Model: %s", next((f"{n}, for English." for n in NAMED if NAMED[n] == path), path))
     return path
 
 

@@ -11,7 +11,7 @@ import jax
 
 import factlink
 from factlink.cli.progress import ProgressBar
-from factlink.inputs.resources import find_checkpoint
+from factlink.inputs.resources import NAMED, find_checkpoint
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
@@ -94,9 +94,9 @@ def _table(blocks: list[Any]) -> Any:
 
 
 def _absolute(options: dict[str, Any]) -> dict[str, Any]:
-    """A worker has another current folder, and fetches nothing."""
+    """A worker has another current folder, and fetches no checkpoint."""
     paths = {"kb": Path(options["kb"])} if options["kb"] else {}
     for key in ("checkpoint", "verifier"):
-        if options[key] not in (None, "bundled"):
+        if options[key] not in (None, *NAMED):
             paths[key] = find_checkpoint(options[key])
     return options | {key: path.resolve() for key, path in paths.items()}

@@ -12,7 +12,12 @@ from factlink_core.nn import profiling
 CURIE = "Marie Curie was born in Warsaw."
 BORN = ("Q7186", "P19", "Q270")
 SENTENCES = [
-    line.strip() + "." for line in (SAMPLE / "demo.txt").read_text("utf-8").split(".")[:-1]
+    CURIE,
+    "Paris is the capital of France.",
+    "Frédéric Chopin died in Paris.",
+    "Nintendo is headquartered in Kyoto.",
+    "Miles Davis played the trumpet.",
+    "The official language of Brazil is Portuguese.",
 ]
 
 
@@ -83,10 +88,10 @@ def test_any_kb_works_and_its_relations_limit_the_output(jsonl, tmp_path):
     )
     relations = jsonl("r.jsonl", [{"id": "P20", "name": "died at"}, {"id": "own", "name": "own"}])
     texts = ["Odile Varenne was born in Kestrow.", "Odile Varenne died in Kestrow."]
-    found = factlink.load(kb=entities).extract(texts)
+    found = factlink.load("bundled", kb=entities).extract(texts)
     assert [d.facts for d in found] == [{("a", "P19", "b")}, {("a", "P20", "b")}]
     build_kb([entities], relations, tmp_path / "kb")
-    found = factlink.load(kb=tmp_path / "kb").extract(texts)
+    found = factlink.load("bundled", kb=tmp_path / "kb").extract(texts)
     assert [[t.relation_name for t in d.triples] for d in found] == [[], ["died at"]]
 
 
@@ -102,17 +107,17 @@ def test_what_is_not_stated_gives_no_fact(bundled, text):
     assert not next(bundled.extract(text)).triples
 
 
-def test_a_name_that_the_kb_lacks_gets_facts_only_when_asked(bundled):
+def test_a_name_that_the_kb_lacks_gets_facts_only_with_new_entities(bundled):
     text = "Odile Varenne was born in Warsaw."
     assert not next(bundled.extract(text)).triples
-    found = next(factlink.load(new_entities=True).extract(text))
+    found = next(factlink.load("bundled").extract(text))
     assert found.facts == {("new:odile_varenne", "P19", "Q270")}
 
 
 def test_a_surname_goes_to_the_earlier_name_and_a_prior_tells_namesakes_apart(jsonl):
     towns = [{"id": f"t{n}", "name": "Kestrow", "prior": p} for n, p in enumerate([1, 200, 2])]
     people = [{"id": name, "name": f"{name} Varenne"} for name in ("Odile", "Hugo")]
-    extractor = factlink.load(kb=jsonl("e.jsonl", towns + people))
+    extractor = factlink.load("bundled", kb=jsonl("e.jsonl", towns + people))
     for name in ("Odile", "Hugo"):
         found = next(extractor.extract(f"{name} Varenne painted. Varenne was born in Kestrow."))
         assert found.facts == {(name, "P19", "t1")}
@@ -121,14 +126,14 @@ def test_a_surname_goes_to_the_earlier_name_and_a_prior_tells_namesakes_apart(js
 def test_an_untrained_relation_is_read_from_its_text_only_when_asked(jsonl, tmp_path):
     relations = [{"id": "P20", "name": "died"}, {"id": "own", "name": "birthplace"}]
     kb = build_kb([SAMPLE / "entities.jsonl"], jsonl("r.jsonl", relations), tmp_path / "kb").path
-    assert not next(factlink.load(kb=kb).extract(CURIE)).triples
-    found = next(factlink.load(kb=kb, new_relations=True).extract(CURIE, 0.05))
+    assert not next(factlink.load("bundled", kb=kb).extract(CURIE)).triples
+    found = next(factlink.load("bundled", kb=kb, new_relations=True).extract(CURIE, 0.05))
     assert max(found.triples, key=lambda triple: triple.score).fact == ("Q7186", "own", "Q270")
 
 
 @pytest.mark.slow
 def test_nothing_compiles_after_the_warm_up(tmp_path):
-    extractor = factlink.load()
+    extractor = factlink.load("bundled", new_entities=False)
     extractor.warm_up()
     texts = [*SENTENCES * 20, *(f"{CURIE[:-1]} and " * n for n in (1, 4, 7, 12, 20))]
     profile = profiling.Profile(tmp_path, has_trace=True)

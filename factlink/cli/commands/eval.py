@@ -44,7 +44,8 @@ def _facts(
     has_no_ids = own_data and not options["kb"]
     if has_no_ids:
         logger.info("The run has no entities, so only the scores by spans and mentions can count.")
-        options["new_entities"] = True
+    if args.new_entities is None:
+        options["new_entities"] = bool(has_no_ids)
     extractor = factlink.load(**options)
     listed = extractor.kb.relations
     if not has_no_ids:

@@ -17,6 +17,7 @@ from factlink_core.io import files
 from factlink_core.training.checkpoint import save_arrays
 
 BORN = "--text=Marie Curie was born in Warsaw."
+EXTRACT = "extract", "--checkpoint=bundled"
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +26,7 @@ def here(tmp_path, monkeypatch):
 
 
 def test_a_name_in_tsv_gets_tabs(command):
-    assert command("extract", BORN, "--output=f.tsv").status == 0
+    assert command(*EXTRACT, BORN, "--output=f.tsv").status == 0
     (row,) = csv.DictReader(Path("f.tsv").read_text("utf-8-sig").splitlines(), delimiter="\t")
     assert (row["document"], row["tail"]) == ("1", "Q270")
 
@@ -45,7 +46,7 @@ def test_a_name_that_promises_something_else_is_refused(command, words, message)
 
 def test_a_table_has_the_results_before_a_bad_line(command):
     Path("a.jsonl").write_text('{"text": "Marie Curie was born in Warsaw."}\n{"text": \n')
-    result = command("extract", "a.jsonl", "--format=table")
+    result = command(*EXTRACT, "a.jsonl", "--format=table")
     assert result.status == 1 and "Warsaw (Q270)" in result.out
 
 
@@ -53,7 +54,7 @@ def test_csv_has_one_line_end_where_standard_output_translates_them(command, mon
     windows = io.TextIOWrapper(io.BytesIO(), newline="\r\n")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", windows)
-        command("extract", BORN, "--format=csv")
+        command(*EXTRACT, BORN, "--format=csv")
     assert windows.buffer.getvalue().count(b"\r") == windows.buffer.getvalue().count(b"\r\n") == 2
 
 
@@ -72,7 +73,7 @@ def full_disk(after=0):
 def test_a_full_disk_names_the_output(command, bundled, monkeypatch, flags):
     monkeypatch.setattr("factlink.load", lambda **_: bundled)
     with full_disk():
-        result = command("extract", BORN, *f"--output={flags}".split())
+        result = command(*EXTRACT, BORN, *f"--output={flags}".split())
     assert result.err.splitlines()[-1].startswith(f"{flags.split()[0]}: File too large.")
     assert not any(Path().iterdir())
 

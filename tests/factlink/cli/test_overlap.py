@@ -7,6 +7,7 @@ import pytest
 from factlink_core.kb.build import build_kb
 
 BORN = "Marie Curie was born in Warsaw."
+EXTRACT = "extract", "--checkpoint=bundled"
 
 
 @pytest.fixture(autouse=True)
@@ -79,15 +80,15 @@ def test_in_the_current_folder_only_the_parts_of_the_data_are_closed(command, mo
 
 def test_an_output_among_the_texts_is_no_text_until_it_is_changed(command):
     for flags in 2 * [["--output=texts/out.jsonl"], ["--output=texts/g/", "--format=neo4j"]]:
-        assert "Documents: 2." in command("extract", "texts", *flags).err
+        assert "Documents: 2." in command(*EXTRACT, "texts", *flags).err
     assert len(Path("texts/out.jsonl").read_text().splitlines()) == 2
     Path("texts/out.jsonl").write_text(json.dumps({"text": "The user's own."}))
-    assert "Documents: 3." in command("extract", "texts").err
-    assert command("extract", "texts", "--output=texts/out.jsonl").status == 1
+    assert "Documents: 3." in command(*EXTRACT, "texts").err
+    assert command(*EXTRACT, "texts", "--output=texts/out.jsonl").status == 1
 
 
 def test_an_output_in_a_linked_folder_of_the_texts_is_no_text(command):
     Path("far").mkdir()
     Path("texts/linked").symlink_to("../far")
     for _ in range(2):
-        assert "Documents: 2." in command("extract", "texts", "--output=texts/linked/o.jsonl").err
+        assert "Documents: 2." in command(*EXTRACT, "texts", "--output=texts/linked/o.jsonl").err

@@ -22,7 +22,8 @@ def job(tmp_path_factory, bundled):
     path = tmp_path_factory.mktemp("ray") / "texts.jsonl"
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     expected = [document.to_dict() for document in bundled.extract(texts)]
-    return [sys.executable, "-m", "factlink", "extract", path, "--ray"], expected
+    flags = "--ray", "--checkpoint=bundled", "--no_new_entities"
+    return [sys.executable, "-m", "factlink", "extract", path, *flags], expected
 
 
 def assert_same(lines, expected):

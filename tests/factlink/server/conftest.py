@@ -55,7 +55,7 @@ def served_kb(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extractor(served_kb):
-    return factlink.load(kb=served_kb)
+    return factlink.load("bundled", kb=served_kb)
 
 
 @pytest.fixture
@@ -88,6 +88,7 @@ def serve(extractor, monkeypatch):
 def process(served_kb):
     """The real command, ready. `stop()` ends it, and gives its status and the rest of its log."""
     words = [sys.executable, "-m", "factlink", "serve", "--port=0", f"--kb={served_kb}"]
+    words.append("--checkpoint=bundled")
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         said = ""
         while "Ready." not in said:

@@ -6,7 +6,7 @@ import threading
 import pytest
 from huggingface_hub import close_session, constants, file_download
 
-from factlink.inputs.resources import MODEL
+from factlink.inputs.resources import MODEL, NAMED
 from factlink_core.errors import FactlinkError
 from factlink_core.io.hub import fetch_file
 
@@ -75,6 +75,22 @@ def test_a_pinned_file_that_is_there_needs_no_request(hub):
     hub.requests = 0
     assert fetch_file("lab/facts", "checkpoint.json", COMMIT, remedy="") == first
     assert hub.requests == 0
+
+
+def test_download_fetches_the_encoder_once_or_names_the_way_out(hub, command, jsonl, monkeypatch):
+    def download(encoder):
+        manifest = {"format_version": 1, "config": {"pretrained": f"{encoder}@{COMMIT}"}}
+        monkeypatch.setitem(NAMED, "base", jsonl("checkpoint.json", [manifest]).parent)
+        hub.requests = 0
+        return command("download")
+
+    for name in ("config.json", "model.safetensors", "tokenizer.json"):
+        monkeypatch.setitem(FILES, name, name.encode())
+    assert download("lab/facts").status == 0 and hub.requests >= 6
+    assert download("lab/facts").status == 0 and hub.requests == 0
+    failed = download("lab/other")
+    assert failed.status == 1
+    assert "--checkpoint=bundled" in failed.err and "`factlink download`" in failed.err
 
 
 def test_each_fault_is_named_for_what_it_is(hub, tmp_path, monkeypatch):
