@@ -1,6 +1,7 @@
 """Fetching files from Hugging Face, into its own cache."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,11 @@ def fetch_file(repository: str, file: str, revision: str | None = None, *, remed
     `remedy` is the sentence that ends an error.
     """
     with _reporting(repository, file, remedy):
+        if re.fullmatch("[0-9a-f]{40}", revision or ""):
+            # `hf_hub_download` finds it too, but may first make a request to build its headers.
+            cached = huggingface_hub.try_to_load_from_cache(repository, file, revision=revision)
+            if isinstance(cached, str):
+                return Path(cached)
         return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision))
 
 

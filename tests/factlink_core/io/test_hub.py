@@ -69,10 +69,11 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_pinned_file_that_is_there_needs_no_request(hub):
+def test_a_pinned_file_that_is_there_needs_no_request(hub, monkeypatch):
     first = fetch_file("lab/facts", "checkpoint.json", COMMIT, remedy="")
     assert first.read_bytes() == FILES["checkpoint.json"]
     hub.requests = 0
+    monkeypatch.setattr(file_download, "build_hf_headers", None)  # With telemetry on, it asks.
     assert fetch_file("lab/facts", "checkpoint.json", COMMIT, remedy="") == first
     assert hub.requests == 0
 
