@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factlink_core.corpus.documents import Document, Fact, Span, Triple
+from factlink_core.corpus.documents import Document, Key, Span, Triple
 from factlink_core.kb.names import find_mentions, new_id
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.text.passages import name_key
@@ -91,16 +91,17 @@ class Reading:
         entities = dict.fromkeys(mention.entity for mention in self.mentions if mention.entity)
         digest = hashlib.sha256(self.text.encode()).hexdigest()[:8]
         ends = {entity: _identify(entity, digest) for entity in entities}
-        facts: dict[Fact, list[tuple[bool, Triple]]] = defaultdict(list)
+        facts: dict[Key, list[tuple[bool, Triple]]] = defaultdict(list)
         for head, relation, tail, probability in self.statements:
             one, other = (ends[m.entity] if m.entity else self._value(m) for m in (head, tail))
-            if one.id != other.id and (new_entities or (one.is_known and other.is_known)):
+            is_itself = one.id == other.id and not other.type
+            if not is_itself and (new_entities or (one.is_known and other.is_known)):
                 score = probability * one.probability * other.probability
                 triple = Triple(
                     *(one.id, relation.id, other.id, head.span, tail.span, round(score, 4)),
                     *(one.name, relation.name, other.name, other.type, other.unit),
                 )
-                facts[triple.fact].append((head.sentence == tail.sentence, triple))
+                facts[triple.key].append((head.sentence == tail.sentence, triple))
         evidence = (triple for found in facts.values() for triple in _evidence(found))
         triples = [triple for triple in evidence if (triple.score or 0) >= min_score]
         triples.sort(key=lambda triple: (triple.head_span, triple.tail_span, triple.relation))

@@ -5,10 +5,11 @@ import datetime
 import functools
 import re
 from decimal import Decimal
-from typing import NamedTuple
 
 from dateutil import parser
 from text_to_num import alpha2digit, text2num
+
+from factlink_core.corpus.documents import Value
 
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _YEAR_ALONE = re.compile(r"(?:AD (?=\d)|(?=\d{3}|\d+ [AC]))([1-9]\d{0,3})(?: AD| CE)?")
@@ -39,12 +40,6 @@ _WHOLE_NUMBER = re.compile(
     rf"(?:\s?(?i:{'|'.join(_SCALES)})\b)*"
 )
 _LONGEST = 80
-
-
-class Value(NamedTuple):
-    text: str
-    type: str
-    unit: str | None = None
 
 
 def whole(text: str, span: tuple[int, int], *, is_date: bool) -> tuple[int, int]:

@@ -86,7 +86,8 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
         )
         for item in _objects(record, "annotated", place)
     ]
-    return Lesson(text, mentions, claims, annotated, document.complete, bool(listed))
+    marks_names = any(item.get("type") for item in listed)
+    return Lesson(text, mentions, claims, annotated, document.complete, marks_names)
 
 
 def _document(record: dict[str, Any], place: str) -> Document:
