@@ -3,6 +3,7 @@
 import bisect
 import dataclasses
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +21,13 @@ from reader_jax.text.mentions import DATE, NAME, NAMES, REFERENCE, TERM, VALUES,
 from reader_jax.text.tokens import INNER, mend, written
 from reader_jax.text.windows import Window
 
+_SMALL_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the of in on at to by for from with as and or but not no is are was were be been has
+        have had do did s t he she it they we you his her its their this that who which""",
+    )
+)
 NEAR_ENOUGH = 0.5
 """Mentions in one sentence stand for a fact if they have this share of its best score."""
 
@@ -77,7 +85,7 @@ class Reading:
             if kind in VALUES:
                 span = values.whole(self.text, span, is_date=kind == DATE)
             words, sentence = written(self.text, *span), int(window.sentences[firsts[first]])
-            if self._decided <= span[0] < limit and any(map(str.isalnum, words)):
+            if self._decided <= span[0] < limit and _is_mention(words, kind):
                 new.append(Mention(span, words, kind, sentence, is_quiet))
                 self._decided = span[1]
                 if kind in VALUES and (ids := listed.get(words_at(span))):
@@ -120,6 +128,14 @@ class Reading:
         read = values.read_date if mention.kind == DATE else values.read_quantity
         value = read(mention.words)
         return End(value.text, mention.words, type=value.type, unit=value.unit)
+
+
+def _is_mention(words: str, kind: int) -> bool:
+    """A large KB has a record or a film named after each small word."""
+    if kind >= REFERENCE:
+        return any(map(str.isalnum, words)) and words.lower() not in ("the", "a")
+    is_small = words.lower() in _SMALL_WORDS and not (words.isupper() and len(words) > 1)
+    return any(map(str.isalnum, words)) and not is_small
 
 
 def _identify(entity: Entity, digest: str) -> End:

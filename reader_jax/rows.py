@@ -15,7 +15,7 @@ from reader_jax.linking.likeness import likenesses
 from reader_jax.model import Meanings, Read
 from reader_jax.network import Network
 from reader_jax.reading import Reading, Statement
-from reader_jax.text.mentions import KINDS, REFERENCE, VALUES, fits_tail
+from reader_jax.text.mentions import KINDS, PLACE, REFERENCE, VALUES, fits_tail
 from reader_jax.text.tokens import Subwords
 from reader_jax.text.windows import Rows, Window, places
 
@@ -99,7 +99,8 @@ class RowReader:
         asked, inputs = {}, []
         for own in placed:
             for n in range(own.fresh, own.stop):
-                if mentions[n].kind < REFERENCE and (found := self._finder.find(mentions[n].words)):
+                find = self._finder.find_place if mentions[n].kind == PLACE else self._finder.find
+                if mentions[n].kind < REFERENCE and (found := find(mentions[n].words)):
                     asked[n], span = found, (spans[n][0] - own.offset, spans[n][1] - own.offset)
                     inputs.append(evidence(found, own.window.tokens.ids, span, self._subwords))
         if not asked:
@@ -107,17 +108,10 @@ class RowReader:
         counts = list(map(len, asked.values()))
         owners = np.repeat(list(asked), counts)
         about = Meanings(read.about.words[owners], read.about.sense[owners])
-        logits = (
-            self._network.link(about, *map(np.concatenate, zip(*inputs, strict=True)))
-            - read.unlinked[owners]
-        )
-        return dict(
-            zip(
-                asked,
-                zip(asked.values(), np.split(logits, np.cumsum(counts)[:-1]), strict=True),
-                strict=True,
-            )
-        )
+        descriptions, features = map(np.concatenate, zip(*inputs, strict=True))
+        logits = self._network.link(about, descriptions, features) - read.unlinked[owners]
+        apart = np.split(logits + self._finder.log_odds, np.cumsum(counts)[:-1])
+        return {n: (asked[n], own) for n, own in zip(asked, apart, strict=True)}
 
 
 def _pairs(own: _Placed, mentions: Sequence[Mention], kinds: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import own_corpus
 import public_data
 from public_data import Line
-from teaching import taught
+from teaching import taught, taught_by_sentence
 
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import preset_path
@@ -122,7 +122,10 @@ class Recipe:
         if teacher:
             known = own if corpus.marks_names else set(self._trained)
             train = [x | {"covered": known} for x in train]
-            train = [x | {"covered": None} for x in taught(_load(teacher), train, imitate=imitate)]
+            train = list(taught(_load(teacher), train, imitate=imitate))
+            if corpus.marks_names and not imitate:
+                train = list(taught_by_sentence(_load(teacher), train))
+            train = [x | {"covered": None} for x in train]
         splits["train"], covered = train, set(self._ours) if imitate and teacher else own
         with files.replacing_folder(folder) as scratch:
             for split, lines in splits.items():

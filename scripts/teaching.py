@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from factlink_core.corpus.documents import Document
+from factlink_core.text.sentences import split_sentences
 from reader_jax.extractor import ReaderExtractor
 from reader_jax.linking.entities import Mention
-from reader_jax.reading import Reading
+from reader_jax.reading import Statement
 from reader_jax.text.mentions import KINDS, NAMES, PERSON, REFERENCE, TERM
 
 Line = dict[str, Any]
@@ -30,8 +31,28 @@ def taught(teacher: ReaderExtractor, lines: Sequence[Line], *, imitate: bool) ->
         for mention in mentions if line.get("aligned") else ():
             if mention["entity"] in tongues and mention["type"] == "place":
                 mention["entity"] = None
-        facts = _facts(line, reading, mentions, imitate)
+        facts = _facts(line, reading.statements, mentions, imitate)
         yield line | {"mentions": mentions, "known": None} | facts
+
+
+def taught_by_sentence(teacher: ReaderExtractor, lines: Sequence[Line]) -> Iterator[Line]:
+    """More terms and references for lines that mark only names.
+
+    A teacher that has trained on such a corpus knows its documents by their style, and marks no
+    term in them. It does in their sentences.
+    """
+    spans = [list(split_sentences(line["text"])) for line in lines]
+    texts = (x["text"][a:b] for x, own in zip(lines, spans, strict=True) for a, b in own)
+    readings = teacher.read((Document(0, text) for text in texts), _POSSIBLE)
+    for line, own in zip(lines, spans, strict=True):
+        found, statements = [], []
+        for (start, _), reading in zip(own, readings, strict=False):
+            for mention in reading.mentions:
+                mention.span = mention.span[0] + start, mention.span[1] + start
+            found += reading.mentions
+            statements += reading.statements
+        mentions = _mentions(line, found, imitate=False)
+        yield line | {"mentions": mentions} | _facts(line, statements, mentions, imitate=False)
 
 
 def _touches(one: Sequence[int], other: Sequence[int]) -> bool:
@@ -51,7 +72,7 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
     )
     mentions, snapped = list(line.get("mentions", [])), dict[Mention, Line]()
     for end in sorted(
-        ends + line.get("known", []), key=lambda end: end["span"][0] - end["span"][1]
+        ends + (line.get("known") or []), key=lambda end: end["span"][0] - end["span"][1]
     ):
         end = end | {"entity": None if end["entity"].startswith("?") else end["entity"]}
         touched = [m for m in found if _touches(m.span, end["span"])]
@@ -102,13 +123,13 @@ def _guess_kind(words: str) -> str | None:
     return "term" if words.islower() else None
 
 
-def _facts(line: Line, reading: Reading, mentions: Sequence[Line], imitate: bool) -> Line:
+def _facts(line: Line, found: Sequence[Statement], mentions: Sequence[Line], imitate: bool) -> Line:
     def at(span: Sequence[int]) -> Line | None:
         return next((mention for mention in mentions if _touches(mention["span"], span)), None)
 
     triples, unsure, agreed = list[Line](), list(line.get("unsure", [])), set()
     best: dict[tuple[Any, ...], float] = defaultdict(float)
-    statements = [s for s in reading.statements if s.probability >= _POSSIBLE]
+    statements = [s for s in found if s.probability >= _POSSIBLE]
     for head, relation, tail, probability in statements:
         fact = head.entity, relation.id, tail.entity or tail
         best[fact] = max(best[fact], probability)

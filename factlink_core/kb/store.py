@@ -103,6 +103,10 @@ class KnowledgeBase:
     def __len__(self) -> int:
         return self._rows("SELECT count(*) FROM entities")[0][0]
 
+    def rough_size(self) -> int:
+        """At once, where `len` counts. It may include entities that have been removed."""
+        return self._rows("SELECT coalesce(max(rowid), 0) FROM entities")[0][0]
+
     def __contains__(self, entity: object) -> bool:
         return bool(self._rows("SELECT 1 FROM entities WHERE id = ?", entity))
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -11,11 +12,14 @@ from rapidfuzz import fuzz
 from factlink_core.kb.store import Form, KnowledgeBase
 from factlink_core.text.passages import name_key
 from reader_jax.linking.likeness import words_of
+from reader_jax.linking.nationalities import COUNTRIES
 from reader_jax.text.tokens import Subwords
 
 FEATURES = 16
 DESCRIPTION_TOKENS = 16
 _NAMESAKES, _SIMILAR = 48, 6
+_USUAL_SIZE, _MOST_TRUST = 100_000, 2.0
+_NO_PLACE = re.compile(r"(?i)language|people|ethnic|citizen|resident|inhabitant|native|family name")
 _NEAR = 12
 """How many tokens on each side of a mention count as beside it."""
 
@@ -33,6 +37,17 @@ class CandidateFinder:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         self.find = functools.lru_cache(1 << 15)(self._find)
+        self.log_odds = min(_MOST_TRUST, 0.4 * math.log(_USUAL_SIZE / max(1, kb.rough_size())))
+        """What each candidate gains on "none": a small KB has fewer namesakes by mere chance."""
+
+    def find_place(self, name: str) -> tuple[Candidate, ...]:
+        """A nationality word stands for its country, unless the KB has a place of that name."""
+        found = self.find(name)
+        if not (country := COUNTRIES.get(name_key(name))):
+            return found
+        places = tuple(c for c in found if c.spelling[0] and not _NO_PLACE.search(c.description))
+        theirs = tuple(candidate for candidate in self.find(country) if candidate.spelling[0])
+        return theirs if theirs and not any(c.description for c in places) else places or found
 
     def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
         """The entities of that name or, if there is none, those of similar names."""
@@ -55,7 +70,9 @@ class CandidateFinder:
 
 
 def _is_close(key: str, other: str) -> bool:
-    return fuzz.ratio(key, other) >= 75 or fuzz.token_set_ratio(key, other) == 100
+    """Route 385 is no misspelling of Route 345."""
+    is_near = fuzz.ratio(key, other) >= 75 and re.findall(r"\d+", key) == re.findall(r"\d+", other)
+    return is_near or fuzz.token_set_ratio(key, other) == 100
 
 
 def _spelling(name: str, form: Form) -> tuple[float, ...]:
