@@ -63,3 +63,22 @@ def test_evidence_has_the_prior_and_the_descriptions_words_in_the_text(find, sub
 def test_a_name_is_not_its_own_context(find, subwords):
     ids = np.array(subwords.ids_of("the painter died"))
     assert not evidence(find("Ada Moss"), ids, (1, 2), subwords)[1][:, 3:5].any()
+
+
+def test_a_nationality_stands_for_its_country_and_not_for_its_language(jsonl):
+    entities = [
+        {"id": "fr", "name": "France", "description": "country in Europe"},
+        {"id": "tongue", "name": "French", "description": "Romance language"},
+        {"id": "zh", "name": "China", "description": "country in Asia"},
+        {"id": "town", "name": "Chinese", "description": "town in Arden"},
+    ]
+    finder = CandidateFinder(open_kb(jsonl("e.jsonl", entities)))
+    assert [c.entity for c in finder.find_place("French")] == ["fr"]
+    assert [c.entity for c in finder.find("French")] == ["tongue"]
+    assert [c.entity for c in finder.find_place("Chinese")] == ["town"]
+
+
+def test_another_number_is_no_misspelling(jsonl):
+    finder = CandidateFinder(open_kb(jsonl("e.jsonl", [{"id": "r", "name": "Interstate 345"}])))
+    assert [c.entity for c in finder.find("Intrstate 345")] == ["r"]
+    assert not finder.find("Interstate 385")
