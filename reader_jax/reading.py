@@ -105,6 +105,7 @@ class Reading:
             is_itself = one.id == other.id and not other.type
             if not is_itself and (new_entities or (one.is_known and other.is_known)):
                 score = probability * one.probability * other.probability
+                score *= head.certainty * tail.certainty
                 triple = Triple(
                     *(one.id, relation.id, other.id, head.span, tail.span, round(score, 4)),
                     *(one.name, relation.name, other.name, other.type, other.unit),

@@ -14,6 +14,8 @@ from reader_jax.text.mentions import ORGANIZATION, PERSON, PLACE, REFERENCE, TER
 
 Words = tuple[str, ...]
 
+_PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "he")
+_PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "she")
 _REMEMBERED = 64
 """How many of the latest entities a reference can reach from beyond its window."""
 _ALIKE, _UNALIKE = 0.2, 0.8
@@ -33,6 +35,8 @@ class Mention:
     sentence: int
     is_quiet: bool = False
     entity: "Entity | None" = None
+    certainty: float = 1.0
+    """For a reference: its entity's share among all that it may stand for."""
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -43,6 +47,8 @@ class Entity:
         default_factory=dict
     )
     """For each of its names: the candidates, the sum of their logits, and how many were summed."""
+    pronoun: str | None = None
+    """Either "he" or "she", once a pronoun has surely called it so."""
 
     @property
     def name(self) -> Words:
@@ -93,7 +99,7 @@ class Entities:
             assert other.entity
             chances[other.entity] += 0.0 if other.is_quiet else float(np.exp(logit - total))
         if mention.kind == REFERENCE:
-            found = self._referred(chances, float(np.exp(-total)), vectors[0])
+            found = self._referred(mention, chances, float(np.exp(-total)), vectors[0])
         else:
             found = self._named(mention, chances, best_link(*vote))
         entity = mention.entity = found or Entity(mention)
@@ -107,14 +113,24 @@ class Entities:
             self._latest.popitem(last=False)
 
     def _referred(
-        self, chances: dict[Entity, float], none: float, seeks: np.ndarray
+        self, mention: Mention, chances: dict[Entity, float], none: float, seeks: np.ndarray
     ) -> Entity | None:
-        best = max(chances, key=chances.__getitem__, default=None)
-        if best and chances[best] > none:
+        """One entity is not both "he" and "she"."""
+        pronoun = _PRONOUNS.get(mention.words.lower())
+
+        def fits(entity: Entity) -> bool:
+            return not pronoun or entity.pronoun in (None, pronoun)
+
+        near = {entity: chance for entity, chance in chances.items() if fits(entity)}
+        best = max(near, key=near.__getitem__, default=None)
+        if best and near[best] > none:
+            mention.certainty = near[best] / sum(near.values())
+            if pronoun and near[best] > _UNALIKE:
+                best.pronoun = pronoun
             return best
-        beyond = [(e, offers) for e, offers in reversed(self._latest.items()) if e not in chances]
-        scores = [offers @ seeks - np.log1p(rank) for rank, (_, offers) in enumerate(beyond)]
-        return beyond[int(np.argmax(scores))][0] if scores and max(scores) > 0 else None
+        beyond = [e for e in reversed(self._latest) if e not in chances and fits(e)]
+        scores = [self._latest[e] @ seeks - np.log1p(rank) for rank, e in enumerate(beyond)]
+        return beyond[int(np.argmax(scores))] if scores and max(scores) > 0 else None
 
     def _named(
         self, mention: Mention, chances: dict[Entity, float], link: Link | None

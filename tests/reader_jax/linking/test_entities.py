@@ -121,3 +121,17 @@ def test_a_link_competes_with_none():
     candidates = [candidate("a"), candidate("b")]
     assert best_link(candidates, np.log([1, 2])) == (candidates[1], pytest.approx(2 / 4))
     assert best_link(candidates, np.log([0.9, 0.9])) is None
+
+
+def test_one_entity_is_not_both_he_and_she(text):
+    bo = text.add("Bo Moss")
+    text.add("His", REFERENCE, {bo: 6})
+    di = text.add("Di Marsh")
+    she = text.add("She", REFERENCE, {bo: 4, di: 2})
+    assert she.entity is di.entity and she.certainty == 1
+
+
+def test_a_reference_between_two_entities_is_unsure(text):
+    ada, di = text.add("Ada Moss"), text.add("Di Marsh")
+    she = text.add("she", REFERENCE, {ada: 2 + np.log(3), di: 2})
+    assert she.entity is ada.entity and she.certainty == pytest.approx(0.75)
