@@ -93,7 +93,7 @@ class BedExtractor:
         if is_asked and not self.trained.config.has_new_names:
             raise FactlinkError(
                 "This model has a decoder, which takes no new entities or relations. Use the "
-                "bundled model, or train one with the preset bed_pairs."
+                "default model, or train one with the preset bed_pairs."
             )
 
     def read(self, documents: Iterable[Document], workers: int = 0) -> Iterator[Reading | Document]:
