@@ -38,7 +38,12 @@ def run(args: argparse.Namespace) -> None:
         app = make_app(extractor, batcher, min_score, rules)
         host, port = listener.getsockname()[:2]
         logger.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
-        Server(app).run([listener])
+        server = Server(app)
+        try:
+            server.run([listener])
+        finally:
+            if server.force_exit:  # Python's own exit aborts if the model's thread is in XLA.
+                os._exit(0)
 
 
 def listen(host: str, port: int, token: str) -> tuple[socket.socket, bool]:
