@@ -133,10 +133,11 @@ class Reading:
 
 def _is_mention(words: str, kind: int) -> bool:
     """A large KB has a record or a film named after each small word."""
+    if not any(map(str.isalnum, words)):
+        return False
     if kind >= REFERENCE:
-        return any(map(str.isalnum, words)) and words.lower() not in ("the", "a")
-    is_small = words.lower() in _SMALL_WORDS and not (words.isupper() and len(words) > 1)
-    return any(map(str.isalnum, words)) and not is_small
+        return words.lower() not in ("the", "a")
+    return words.lower() not in _SMALL_WORDS or (words.isupper() and len(words) > 1)
 
 
 def _identify(entity: Entity, digest: str) -> End:

@@ -70,7 +70,7 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
         if "mentions" not in line
         else []
     )
-    mentions, snapped = list(line.get("mentions", [])), dict[Mention, Line]()
+    mentions, snapped = list(line.get("mentions", [])), set[Mention]()
     for end in sorted(
         ends + (line.get("known") or []), key=lambda end: end["span"][0] - end["span"][1]
     ):
@@ -82,9 +82,10 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
             if own not in snapped:
                 # Inside a longer name, the label may be of another entity.
                 is_inside = len(own.words) > len(words) + 4 and own.kind != PERSON
-                snapped[own] = {"entity": None if is_inside else end["entity"]}
+                snapped.add(own)
+                id_ = None if is_inside else end["entity"]
                 mentions.append(
-                    snapped[own] | {"span": own.span, "type": end.get("type") or KINDS[own.kind]}
+                    {"entity": id_, "span": own.span, "type": end.get("type") or KINDS[own.kind]}
                 )
         elif not any(_touches(m["span"], end["span"]) for m in mentions):
             kind = KINDS[touched[0].kind] if touched else _guess_kind(words)

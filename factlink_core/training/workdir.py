@@ -1,6 +1,7 @@
 """A run's folder: what it was started with, and the lock that keeps a second run out."""
 
 import contextlib
+import functools
 import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
@@ -31,7 +32,8 @@ def claim(
     if workdir.exists() and not recorded_data(workdir) and not _is_unused(workdir):
         raise FactlinkError(f"{workdir}: other files are already there. Choose a new --workdir.")
     workdir.mkdir(parents=True, exist_ok=True)
-    digests = {part: _digest(path) for part, path in inputs.items()}
+    digest = functools.cache(_digest)  # A folder may be given several times.
+    digests = {part: digest(path) for part, path in inputs.items()}
     run = {"config": config.to_record(), "data": str(data.resolve()), "inputs": digests}
     try:
         lock = filelock.FileLock(workdir / _LOCK).acquire(blocking=False)
