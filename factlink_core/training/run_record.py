@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tensorboardX import SummaryWriter
-
 from factlink_core.io import files
 from factlink_core.training import checkpoint
 from factlink_core.training.workdir import CURVES, METRICS, STATE
@@ -59,12 +57,18 @@ def save_epoch(
     files.write_records(workdir / METRICS, progress.history)
 
 
-class Curves(SummaryWriter):
+class Curves:
     """TensorBoard's event files. A resumed run replaces the points after its step."""
 
     def __init__(self, workdir: Path, step: int) -> None:
-        super().__init__(str((workdir / CURVES).resolve()), purge_step=step + 1, flush_secs=5)
+        from tensorboardX import SummaryWriter  # Here, since it imports PyTorch if installed.
+
+        folder = str((workdir / CURVES).resolve())
+        self._writer = SummaryWriter(folder, purge_step=step + 1, flush_secs=5)
 
     def add(self, group: str, values: Mapping[str, float], step: int) -> None:
         for name, value in values.items():
-            self.add_scalar(f"{group}/{name}", value, step)
+            self._writer.add_scalar(f"{group}/{name}", value, step)
+
+    def close(self) -> None:
+        self._writer.close()

@@ -1,5 +1,6 @@
 """The one trainer. All randomness follows from the seed and the step, so a run resumes exactly."""
 
+import contextlib
 import dataclasses
 import functools
 import logging
@@ -125,7 +126,7 @@ class _Run:
         started = saved_at - progress.seconds
         with (
             tqdm(total=self._total, initial=progress.step, unit="step", disable=None) as bar,
-            Curves(self._workdir, progress.step) as curves,
+            contextlib.closing(Curves(self._workdir, progress.step)) as curves,
             parallel.stopping_together() as must_stop,
         ):
             for loss in self._stretches(bar):

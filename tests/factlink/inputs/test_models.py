@@ -1,6 +1,8 @@
 """The product with a model that has nothing but the protocol."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -52,3 +54,8 @@ def test_a_row_of_the_table_is_all_that_a_model_needs(
 def test_an_unknown_model_is_named(checkpoint):
     with pytest.raises(factlink.FactlinkError, match=r'"stubborn".*upgrade factlink'):
         factlink.load(checkpoint)
+
+
+def test_extraction_does_not_import_the_writer_of_training_curves():
+    code = "import sys, factlink.extractor; print({'tensorboardX', 'torch'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
