@@ -1,6 +1,7 @@
 """BERT (Devlin et al. 2019), with weights from safetensors in a folder or on Hugging Face."""
 
 import dataclasses
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from tokenizers import Tokenizer
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files, hub
+from factlink_core.nn import precision
 from factlink_core.nn.batching import MASKED
 
 _FILES = "config.json", "model.safetensors", "tokenizer.json"
@@ -106,14 +108,14 @@ class _Layer(nn.Module):
         drop = nn.Dropout(self.dropout, deterministic=not training)
         x = x.reshape(size * time, width)  # XLA's CPU kernels are faster on matrices.
         q, k, v = (
-            nn.Dense(width, name=name)(x).reshape(size, time, shape.num_attention_heads, -1)
+            precision.Dense(width, name=name)(x).reshape(size, time, shape.num_attention_heads, -1)
             for name in ("query", "key", "value")
         )
         attended = jax.nn.dot_product_attention(q, k, v, bias).reshape(x.shape)
-        x += drop(nn.Dense(width, name="attended")(attended))
+        x += drop(precision.Dense(width, name="attended")(attended))
         x = nn.LayerNorm(shape.layer_norm_eps, name="attention_norm")(x)
-        hidden = gelu(nn.Dense(shape.intermediate_size, name="expand")(x))
-        x += drop(nn.Dense(width, name="contract")(hidden))
+        hidden = gelu(precision.Dense(shape.intermediate_size, name="expand")(x))
+        x += drop(precision.Dense(width, name="contract")(hidden))
         return nn.LayerNorm(shape.layer_norm_eps, name="output_norm")(x).reshape(size, time, width)
 
 
@@ -124,16 +126,27 @@ def gelu(x: Float[Array, "..."]) -> Float[Array, "..."]:
 
 def load_bert(name: str, remedy: str = "") -> PretrainedBert:
     """Loads a folder, or else `NAME` or `NAME@REVISION` from Hugging Face."""
+    expected = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
+    return load_pretrained(name, remedy, expected, BertShape, _convert)
+
+
+def load_pretrained(
+    name: str,
+    remedy: str,
+    expected: Mapping[str, object],
+    sizes: type[BertShape],
+    convert: Callable[[dict[str, np.ndarray], BertShape], dict[str, Any]],
+) -> PretrainedBert:
+    """`expected` are the values of `config.json` that the module takes for granted."""
     config_file, weights_file, tokenizer_file = fetch_model_files(name, remedy)
     config = files.read_object(config_file)
-    expected = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
     for key, value in expected.items():
         if config.get(key, value) != value:
             raise FactlinkError(f'{name}: its {key} is "{config[key]}". Choose one with "{value}".')
     try:
-        known = {field.name for field in dataclasses.fields(BertShape)}
-        shape = BertShape(**{key: value for key, value in config.items() if key in known})
-        params = _convert(safetensors.numpy.load_file(weights_file), shape)
+        known = {field.name for field in dataclasses.fields(sizes)}
+        shape = sizes(**{key: value for key, value in config.items() if key in known})
+        params = convert(safetensors.numpy.load_file(weights_file), shape)
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
     except Exception as error:  # Both readers raise the bare class.
         raise FactlinkError(f"{name}: not a whole BERT model ({error!r}). Get it again.") from error

@@ -13,6 +13,8 @@ from typing import Any, Literal, TypeVar
 
 from factlink_core.errors import FactlinkError
 
+Precision = Literal["float32", "bfloat16"]
+
 logger = logging.getLogger(__name__)
 
 AUTO = "auto"
@@ -38,6 +40,8 @@ class TrainConfig:
     warmup: float = bounded(0.03, 0, 1)
     weight_decay: float = bounded(0.0, 0)
     clip_norm: float = bounded(1.0, 1e-6)
+    precision: Precision = "float32"
+    """Of the factors in an encoder's matrix products."""
     save_seconds: float = bounded(60.0, 0)
     """How often the state to resume from is saved within an epoch. It changes no result."""
 

@@ -17,7 +17,7 @@ import optax
 from tqdm import tqdm
 
 from factlink_core.errors import FactlinkError
-from factlink_core.nn import profiling
+from factlink_core.nn import precision, profiling
 from factlink_core.nn.batching import bucketed, chunked
 from factlink_core.training import checkpoint, parallel
 from factlink_core.training.config import TrainConfig
@@ -175,7 +175,8 @@ class _Run:
     def _take_step(self, state: State, indices: list[int], number: int) -> State:
         with profiling.stage("batches"):
             batch = self._task.batch(indices, _rng(self._config.seed, 1, number))
-        return self._step(state, self._layout.sharded(batch), self._key, number)
+        with precision.using(self._config.precision):
+            return self._step(state, self._layout.sharded(batch), self._key, number)
 
     def _rehearse(self) -> State:
         """The first steps, on a copy of the state."""
@@ -187,7 +188,7 @@ class _Run:
 
     def _finish_epoch(self) -> dict[str, float]:
         task, progress, params = self._task, self._progress, parallel.local(self._state.params)
-        with profiling.stage("scoring dev"):
+        with profiling.stage("scoring dev"), precision.using(self._config.precision):
             scores = parallel.leaders_value(task.evaluate(params) if parallel.is_leader() else None)
         epoch, loss = len(progress.history) + 1, float(self._state.loss_sum) / self._per_epoch
         row = {"epoch": epoch, "step": progress.step, "seconds": round(progress.seconds)}

@@ -43,7 +43,7 @@ def claim(
         ) from error
     with lock, files.naming(workdir):
         if has_started(workdir):
-            _require_same(workdir, files.read_json(workdir / RUN), run)
+            _require_same(workdir, files.read_json(workdir / RUN), run, type(config))
         scratch.remove_partial(workdir)
         # One that a kill left empty looks new to others, but only the lock's holder writes these.
         for name in (f".{RUN}", f".{METRICS}", f"{STATE}/.*", f"{checkpoint.BEST}/.*"):
@@ -85,11 +85,14 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _require_same(workdir: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
+def _require_same(
+    workdir: Path, old: dict[str, Any], new: dict[str, Any], kind: type[TrainConfig]
+) -> None:
+    """A key that is newer than the run had its default, and one that is gone does not count."""
     changes = [
-        f"{key} was {old['config'].get(key)} and is now {new['config'].get(key)}"
-        for key in differences(old["config"], new["config"])
-        if key in new["config"]  # A key that has been retired since does not count.
+        f"{key} was {before} and is now {value}"
+        for key, value in new["config"].items()
+        if (before := old["config"].get(key, getattr(kind, key, None))) != value
     ] + [f"the {part} data has changed" for part in differences(old["inputs"], new["inputs"])]
     if changes:
         raise FactlinkError(
