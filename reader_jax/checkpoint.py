@@ -10,9 +10,10 @@ import numpy as np
 from flax import traverse_util
 from tokenizers import Tokenizer
 
-from factlink_core.nn.bert import BertShape, load_bert
+from factlink_core.nn.bert import BertShape
 from factlink_core.training.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 from reader_jax.config import ReaderConfig
+from reader_jax.encoders import load_encoder, stored_shape
 from reader_jax.model import Reader, RelationTexts
 from reader_jax.text.tokens import Subwords
 
@@ -69,7 +70,7 @@ class TrainedReader:
         settings["config"] = dataclasses.asdict(dataclasses.replace(self.config, start_from=""))
         own = _flat(self.params)
         if self.config.pretrained:
-            published = _flat({"pretrained": load_bert(self.config.pretrained).params})
+            published = _flat({"pretrained": load_encoder(self.config.pretrained).params})
             own = {key: leaf - published.get(key, 0) for key, leaf in own.items()}
             own, tables = (
                 {key: leaf for key, leaf in own.items() if leaf.any() or key not in published},
@@ -87,7 +88,7 @@ class TrainedReader:
         with reporting_damage(path):
             config, arrays = ReaderConfig(**stored.settings["config"]), stored.arrays
         needs_encoder = "steps" in arrays and config.pretrained
-        bert = load_bert(config.pretrained, NO_ENCODER) if needs_encoder else None
+        bert = load_encoder(config.pretrained, NO_ENCODER) if needs_encoder else None
         with reporting_damage(path):
             params = _flat({"pretrained": bert.params} if bert else arrays.get("params", {}))
             scales = _flat(arrays.get("scales", {}))
@@ -96,7 +97,7 @@ class TrainedReader:
             tokenizer = bert.tokenizer if bert else _tokenizer(stored.tables["vocabulary"])
             return cls(
                 config,
-                BertShape(**stored.settings["shape"]),
+                stored_shape(stored.settings["shape"]),
                 Subwords(tokenizer),
                 {label["id"]: Relation(**label) for label in stored.settings["labels"]},
                 _nested(params),

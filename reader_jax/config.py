@@ -15,6 +15,7 @@ ARCHITECTURE = "pretrained", "vocabulary_size", "width", "layers", "window", "pa
 class ReaderConfig(TrainConfig):
     start_from: str = ""
     pretrained: str = ""
+    frozen_layers: int = bounded(0, 0)
 
     # An encoder that is not pretrained.
     vocabulary_size: int = bounded(8000, 64)
@@ -40,3 +41,6 @@ class ReaderConfig(TrainConfig):
         for key in ("vocabulary_size", "width", "layers"):
             if self.pretrained and getattr(self, key) != getattr(ReaderConfig, key):
                 raise FactlinkError(f"A pretrained encoder brings its own {key}. Leave it out.")
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.pretrained else {"frozen_layers": "pretrained"}

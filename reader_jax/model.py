@@ -7,8 +7,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from factlink_core.nn import precision
 from factlink_core.nn.batching import MASKED
 from factlink_core.nn.bert import Bert, BertShape, gelu
+from factlink_core.nn.modern_bert import ModernBert, ModernBertShape
 from reader_jax.config import HEAD_SIZE, ReaderConfig
 from reader_jax.text.mentions import TAGS
 from reader_jax.text.tokens import CASES, GAPS
@@ -65,7 +67,10 @@ class Reader(nn.Module):
 
     def setup(self) -> None:
         hidden, width = self.shape.hidden_size, self.config.pair_width
-        self.pretrained = Bert(self.shape, dropout=0.0)
+        shape = self.shape
+        self.pretrained = (
+            ModernBert(shape) if isinstance(shape, ModernBertShape) else Bert(shape, 0.0)
+        )
         self.cues = nn.Embed(1 + CASES * GAPS, hidden, embedding_init=nn.initializers.zeros)
         self.neighbours = nn.Conv(hidden, (5,), feature_group_count=hidden)
         self.tagger = nn.Sequential([nn.Dense(width), gelu, nn.Dense(TAGS)])
@@ -86,7 +91,10 @@ class Reader(nn.Module):
             slopes = 2.0 ** -(8 * jnp.arange(heads) / heads)
             bias = -slopes[:, None, None] * jnp.abs(index[:, None] - index)
         with jax.named_scope("encoder"):
-            states = self.pretrained(rows.ids, rows.texts, added=added, bias=bias)
+            if isinstance(self.pretrained, ModernBert):  # It sees letter case by itself.
+                states = self.pretrained(rows.ids, rows.texts) + added
+            else:
+                states = self.pretrained(rows.ids, rows.texts, added=added, bias=bias)
         return states, self.tagger(states)
 
     def read(
@@ -155,7 +163,7 @@ class PairReader(nn.Module):
         inside = (start <= index) & (index <= last)
         pools = index == start, index == last, inside / jnp.maximum(last - start + 1, 1)
         ends = jnp.concatenate([pool.astype(states.dtype) @ states for pool in pools], axis=-1)
-        mentions = nn.LayerNorm()(nn.Dense(states.shape[-1], name="mention")(drop(ends)))
+        mentions = nn.LayerNorm()(precision.Dense(states.shape[-1], name="mention")(drop(ends)))
 
         visible = texts[:, None] == jnp.take_along_axis(texts, spans[..., 0], axis=1)[..., None]
         distance = jnp.where(index < start, index - start, jnp.maximum(index - last, 0))
@@ -167,12 +175,12 @@ class PairReader(nn.Module):
         both = jnp.einsum("bpm,bkmt->bkpt", head, as_head) * jnp.einsum(
             "bpm,bkmt->bkpt", tail, as_tail
         )
-        values = _split(nn.Dense(_HEADS * HEAD_SIZE, name="values")(states))
+        values = _split(precision.Dense(_HEADS * HEAD_SIZE, name="values")(states))
         context = (both @ values) / (both.sum(axis=-1, keepdims=True) + 1e-8)
         context = context.swapaxes(1, 2).reshape(*pairs.heads.shape, -1)
 
         def project(size: int, name: str) -> Float[Array, "batch mention size"]:
-            return nn.Dense(size, name=name)(mentions)
+            return precision.Dense(size, name=name)(mentions)
 
         starts = spans[..., :1].astype(head.dtype)
         layout = [
@@ -182,8 +190,8 @@ class PairReader(nn.Module):
         cues = jnp.concatenate([context, *layout, nn.one_hot(pairs.likeness, LIKENESSES) * 4], -1)
         x = head @ project(width, "head") + tail @ project(width, "tail")
         x += (head @ project(width, "head_gate")) * (tail @ project(width, "tail_gate"))
-        x = gelu(nn.LayerNorm()(x + nn.Dense(width, name="context")(cues)))
-        x += gelu(nn.Dense(width, name="deeper")(x))
+        x = gelu(nn.LayerNorm()(x + precision.Dense(width, name="context")(cues)))
+        x += gelu(precision.Dense(width, name="deeper")(x))
 
         scale = self.param("word_scale", nn.initializers.ones, (2,))
         logits = x @ relations.sense[:, :-1].T * (2 / width**0.5) + relations.sense[:, -1] - 7
@@ -204,8 +212,8 @@ class PairReader(nn.Module):
     ) -> Float[Array, "batch head mention time"]:
         """The heads for the two roles, and one for links."""
         heads = 2 * _HEADS + 1
-        q = _split(nn.Dense(heads * HEAD_SIZE, name="query")(mentions))
-        k = _split(nn.Dense(heads * HEAD_SIZE, name="key")(states))
+        q = _split(precision.Dense(heads * HEAD_SIZE, name="query")(mentions))
+        k = _split(precision.Dense(heads * HEAD_SIZE, name="key")(states))
         near = nn.Dense(heads, kernel_init=nn.initializers.zeros, name="near")(_bucket(distance))
         near = 3 * jnp.moveaxis(near, -1, 1) - 0.7 * jnp.log1p(jnp.abs(distance))[:, None]
         scores = q @ k.swapaxes(2, 3) / HEAD_SIZE**0.5 + near

@@ -10,6 +10,7 @@ import argparse
 import dataclasses
 import functools
 import logging
+import math
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -24,6 +25,7 @@ from factlink.cli.main import set_up_process
 from factlink.inputs.resources import preset_path
 from factlink_core.io import files
 from factlink_core.kb.build import empty_kb
+from factlink_core.nn import precision
 from factlink_core.training.checkpoint import save_checkpoint
 from factlink_core.training.config import load_preset
 from reader_jax.checkpoint import TrainedReader
@@ -34,13 +36,34 @@ from reader_jax.training.task import train_reader
 logger = logging.getLogger("factlink")
 
 _NOT_IN_OUR_CORPUS = "P31", "P279", "P1198"
-_EPOCHS = {"draft": 1, "base": 2, "small": 2}
+
+
+class Stage(NamedTuple):
+    preset: str
+    epochs: int
+    mix: dict[str, float]
+    """How often an epoch goes through each corpus. Under 1, it is the share that is used."""
+    imitates: bool = False
+
+
+_STUDENT_MIX = {"own": 2.0, "redocred": 4, "docred": 2, "knowledgenet": 4, "gap": 2}
+_STUDENT_MIX |= dict.fromkeys(
+    ["redocred_partial", "docred_partial", "more", "wikidata", "litbank"], 1
+)
+_TEACHER_MIX = {"own": 1.0, "redocred": 2, "docred": 1, "knowledgenet": 2, "gap": 1}
+_TEACHER_MIX |= {"redocred_partial": 0.7, "more": 0.5, "wikidata": 0.1, "litbank": 0.3}
+STAGES = {
+    "draft": Stage("reader_base", 1, {"own": 2, "redocred": 4, "redocred_partial": 1}),
+    "teacher": Stage("reader_teacher", 3, _TEACHER_MIX),
+    "base": Stage("reader_base", 10, _STUDENT_MIX, imitates=True),
+    "small": Stage("reader_small", 8, _STUDENT_MIX, imitates=True),
+}
+"""Each learns from the one before it."""
 
 
 class Corpus(NamedTuple):
     lines: Callable[[str], Iterable[Line]]
     """Takes "train" or "dev"."""
-    repeats: int
     has_dev: bool = False
     entities: str = ""
     marks_names: bool = False
@@ -64,69 +87,60 @@ class Recipe:
         self._companions = public_data.companion_facts(
             [train, list(public_data.redocred(data, "train"))]
         )
-        redocred = functools.partial(public_data.redocred, data)
-        self.corpora = {
+        redocred, docred, knowledgenet = (
+            functools.partial(lines, data)
+            for lines in (public_data.redocred, public_data.docred, public_data.knowledgenet)
+        )
+        self._corpora = {
             "own": Corpus(
-                lambda split: (x for x in own if own_corpus.is_dev(x) == (split == "dev")),
-                4,
-                True,
-                "",
-                True,
+                lambda split: (x for x in own if own_corpus.is_dev(x) == (split == "dev")), True
             ),
-            "redocred": Corpus(redocred, 4, True, "redocred/entities", True),
-            "redocred_partial": Corpus(lambda _: redocred("train_partial"), 1, False, "", True),
-            "knowledgenet": Corpus(functools.partial(public_data.knowledgenet, data), 4, True),
-            "more": Corpus(lambda _: public_data.more(data), 1),
-            "wikidata": Corpus(
-                lambda _: _spread(list(public_data.wikidata(data, 1)), 24_000),
-                1,
-                False,
-                "wikidata/entities",
-            ),
-            "gap": Corpus(lambda _: public_data.gap(data), 1),
-            "litbank": Corpus(lambda _: _spread(list(public_data.litbank(data)), 50), 1),
+            "redocred": Corpus(redocred, True, "redocred/entities", marks_names=True),
+            "redocred_partial": Corpus(lambda _: redocred("train_partial"), marks_names=True),
+            "docred": Corpus(docred, True),
+            "docred_partial": Corpus(lambda _: docred("train_partial")),
+            "knowledgenet": Corpus(knowledgenet, True),
+            "more": Corpus(lambda _: public_data.more(data)),
+            "wikidata": Corpus(lambda _: public_data.wikidata(data, 3), False, "wikidata/entities"),
+            "gap": Corpus(lambda _: public_data.gap(data)),
+            "litbank": Corpus(lambda _: public_data.litbank(data)),
         }
 
-    def train(self, stage: str, epochs: int, teacher: Path | None) -> Path:
-        preset = "reader_small" if stage == "small" else "reader_base"
-        config, corpora = load_preset(preset_path(preset)), dict(self.corpora)
+    def train(self, name: str, teacher: Path | None) -> Path:
+        stage, folders = STAGES[name], []
+        for corpus, weight in stage.mix.items():
+            folder = self._work / name / "data" / corpus
+            if not folder.exists():
+                logger.info("Preparing %s.", folder)
+                self._write(folder, weight, None if corpus == "own" else teacher, stage.imitates)
+            folders += [folder] * math.ceil(weight)
+        _load.cache_clear()
+        config, workdir = load_preset(preset_path(stage.preset)), self._work / name / "run"
         assert isinstance(config, ReaderConfig)
-        if stage == "small":
-            corpora["wikidata"] = corpora["wikidata"]._replace(
-                lines=lambda _: public_data.wikidata(self._data, 2)
-            )
-        folders = []
-        for name, corpus in corpora.items():
-            if teacher or corpus.marks_names:
-                folder = self._work / stage / "data" / name
-                if not folder.exists():
-                    logger.info("Preparing %s.", folder)
-                    self._write(
-                        folder, corpus, None if name == "own" else teacher, stage == "small"
-                    )
-                folders += [folder] * corpus.repeats
-        workdir = self._work / stage / "run"
-        if stage == "base":
-            config = dataclasses.replace(config, start_from=str(teacher))
-        train_reader(dataclasses.replace(config, epochs=epochs), folders[0], workdir, folders[1:])
+        config = dataclasses.replace(config, epochs=stage.epochs, precision="bfloat16")
+        train_reader(config, folders[0], workdir, folders[1:])
         return workdir
 
-    def _write(self, folder: Path, corpus: Corpus, teacher: Path | None, imitate: bool) -> None:
+    def _write(self, folder: Path, share: float, teacher: Path | None, imitate: bool) -> None:
+        corpus = self._corpora[folder.name]
         splits = {
             split: list(corpus.lines(split)) for split in ("train", "dev")[: 1 + corpus.has_dev]
         }
         train = [x for x in splits["train"] if self._unseen.isdisjoint(_relations([x]))]
         own = set(self._ours) if folder.name == "own" else _relations(train)
-        if not folder.name.startswith("redocred"):
+        train = _spread(train, min(1, share))
+        if "docred" not in folder.name:
             train = [self._companions(line, folder.name == "own") for line in train]
         if teacher:
-            known = own if corpus.marks_names else set(self._trained)
-            train = [x | {"covered": known} for x in train]
-            train = list(taught(_load(teacher), train, imitate=imitate))
-            if corpus.marks_names and not imitate:
-                train = list(taught_by_sentence(_load(teacher), train))
-            train = [x | {"covered": None} for x in train]
-        splits["train"], covered = train, set(self._ours) if imitate and teacher else own
+            train = [
+                x | {"covered": own if x.get("complete") else set(self._trained)} for x in train
+            ]
+            with precision.using("bfloat16"):
+                train = list(taught(_load(teacher), train, imitate=imitate))
+                if corpus.marks_names and not imitate:
+                    train = list(taught_by_sentence(_load(teacher), train))
+            train = [x | {"covered": None, "aligned": None} for x in train]
+        splits["train"], covered = train, own | set(self._trained) if imitate and teacher else own
         with files.replacing_folder(folder) as scratch:
             for split, lines in splits.items():
                 files.write_records(scratch / f"{split}.jsonl", lines)
@@ -152,8 +166,8 @@ def _relations(lines: Iterable[Line]) -> set[str]:
     return {id_.lstrip("-") for t in triples for id_ in (t["relation"], *t.get("or", []))}
 
 
-def _spread(lines: list[Line], count: int) -> list[Line]:
-    return [lines[number * len(lines) // count] for number in range(count)]
+def _spread(lines: list[Line], share: float) -> list[Line]:
+    return [lines[int(number / share)] for number in range(int(share * len(lines)))]
 
 
 @functools.cache
@@ -165,14 +179,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--until", choices=list(_EPOCHS), default="small")
+    parser.add_argument("--until", choices=list(STAGES), default="small")
     args = parser.parse_args()
     set_up_process(training=True)
     recipe, teacher = Recipe(args.data, args.work), None
-    for stage, epochs in _EPOCHS.items():
-        teacher = recipe.train(stage, epochs, teacher)
-        with files.replacing_folder(args.work / stage / "packed", overwrite=True) as folder:
-            save_checkpoint(folder, TrainedReader.load(teacher).to_checkpoint(compact=True))
+    for stage in STAGES:
+        teacher = recipe.train(stage, teacher)
+        if STAGES[stage].imitates:
+            packed = TrainedReader.load(teacher).to_checkpoint(compact=True)
+            with files.replacing_folder(args.work / stage / "packed", overwrite=True) as folder:
+                save_checkpoint(folder, packed)
         if stage == args.until:
             break
 

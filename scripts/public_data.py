@@ -58,6 +58,14 @@ def _is_guessed(triple: Line, text: str) -> bool:
     return not (evidence and is_near and (is_adjective or triple["relation"] != "P27"))
 
 
+def docred(data: Path, split: str) -> Iterator[Line]:
+    """Re-DocRED's sentences, each alone. A label may need the rest of its document."""
+    for line in read(data, f"docred/{split}"):
+        sentence = {"text": line["text"], "triples": line["triples"], "aligned": True}
+        names = {"mentions" if split == "dev" else "known": line["mentions"]}
+        yield sentence | names | {"complete": split != "train_partial"}
+
+
 def knowledgenet(data: Path, split: str) -> Iterator[Line]:
     """A label is any of its Wikidata properties. An end with no id is known by its span alone."""
     own = {line["id"]: line["wikidata"] for line in read(data, "knowledgenet/relations")}

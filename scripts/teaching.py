@@ -1,5 +1,6 @@
 """A trained reader fills in what a corpus leaves out, for the next reader to train on."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from reader_jax.text.mentions import KINDS, NAMES, PERSON, REFERENCE, TERM
 
 Line = dict[str, Any]
 
-_POSSIBLE, _LIKELY = 0.2, 0.5
+_UNLIKELY, _POSSIBLE = 0.05, 0.2
 _OF_A_LANGUAGE = "P37", "P103", "P364", "P407", "P1412"
 
 
@@ -21,10 +22,10 @@ def taught(teacher: ReaderExtractor, lines: Sequence[Line], *, imitate: bool) ->
     """Each line with the teacher's mentions beside its own. The teacher's facts are left open.
 
     An aligned label that the teacher does not find is left open too. With `imitate`, the teacher's
-    likely facts and its references become labels.
+    references become labels, and so do its facts, each with its probability.
     """
     documents = (Document(number, line["text"]) for number, line in enumerate(lines))
-    for line, reading in zip(lines, teacher.read(documents, _POSSIBLE), strict=True):
+    for line, reading in zip(lines, teacher.read(documents, _UNLIKELY), strict=True):
         mentions = _mentions(line, reading.mentions, imitate)
         # Alignment takes "a French painter" to name the language.
         tongues = {t["tail"] for t in line["triples"] if t["relation"] in _OF_A_LANGUAGE}
@@ -104,17 +105,18 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
         ids[mention.entity].update(filter(None, same) if mention.kind in NAMES else ())
         if not same and ("mentions" not in line or mention.kind in (TERM, REFERENCE)):
             free.append(mention)
-    for mention in free:
+
+    def entity_of(mention: Mention) -> str | None:
         own_ids, entity = ids[mention.entity], mention.entity
-        is_sure = entity and len(own_ids) == 1 and (imitate or mention.kind in NAMES)
-        fresh = f"at {(entity.main if entity else mention).span}" if imitate else None
-        mentions.append(
-            {
-                "entity": min(own_ids) if is_sure else fresh,
-                "span": mention.span,
-                "type": KINDS[mention.kind],
-            }
-        )
+        if entity and len(own_ids) == 1 and (imitate or mention.kind in NAMES):
+            return min(own_ids)
+        return f"at {(entity.main if entity else mention).span}" if imitate else None
+
+    by_span = {mention.span: mention for mention in found}
+    for number, given in enumerate(mentions):
+        if imitate and not given["entity"] and (theirs := by_span.get(tuple(given["span"]))):
+            mentions[number] = given | {"entity": entity_of(theirs)}
+    mentions += [{"entity": entity_of(m), "span": m.span, "type": KINDS[m.kind]} for m in free]
     return sorted(mentions, key=lambda mention: mention["span"][0])
 
 
@@ -125,47 +127,38 @@ def _guess_kind(words: str) -> str | None:
 
 
 def _facts(line: Line, found: Sequence[Statement], mentions: Sequence[Line], imitate: bool) -> Line:
-    def at(span: Sequence[int]) -> Line | None:
-        return next((mention for mention in mentions if _touches(mention["span"], span)), None)
+    @functools.cache
+    def at(start: int, end: int) -> Line | None:
+        return next((m for m in mentions if _touches(m["span"], (start, end))), None)
 
+    given = {m["entity"] for m in line.get("mentions") or line.get("known") or []} - {None}
     triples, unsure, agreed = list[Line](), list(line.get("unsure", [])), set()
-    best: dict[tuple[Any, ...], float] = defaultdict(float)
-    statements = [s for s in found if s.probability >= _POSSIBLE]
-    for head, relation, tail, probability in statements:
-        fact = head.entity, relation.id, tail.entity or tail
-        best[fact] = max(best[fact], probability)
-    for head, relation, tail, probability in statements:
-        one, other = at(head.span), at(tail.span)
-        if not (one and other) or one is other:
+    for head, relation, tail, probability in found:
+        one, other = at(*head.span), at(*tail.span)
+        if (
+            probability < (_UNLIKELY if imitate else _POSSIBLE)
+            or not (one and other)
+            or one is other
+        ):
             continue
-        agreed.add((id(one), relation.id, id(other)))
-        is_known = one["entity"] and other["entity"]
-        parts = (
-            p["relations"] for p in line.get("annotated", []) if _touches(p["span"], one["span"])
-        )
-        is_labelled = line.get("complete") and is_known and relation.id in line["covered"]
-        if not is_labelled and not any(relation.id in part for part in parts):
-            triple = {
-                "head": one["entity"] or "?",
-                "relation": relation.id,
-                "tail": other["entity"] or "?",
-            }
-            is_near = (
-                head.sentence == tail.sentence
-                or probability == best[head.entity, relation.id, tail.entity or tail]
-            )
-            (triples if imitate and is_near and probability >= _LIKELY else unsure).append(
-                triple | {"head_span": one["span"], "tail_span": other["span"]}
-            )
+        if probability >= _POSSIBLE:
+            agreed.add((id(one), relation.id, id(other)))
+        is_given = line.get("complete") and one["entity"] in given and other["entity"] in given
+        parts = (p for p in line.get("annotated", []) if _touches(p["span"], one["span"]))
+        asked = (p["relations"] for p in parts if _touches(p["span"], other["span"]))
+        if (is_given and relation.id in line["covered"]) or any(relation.id in r for r in asked):
+            continue
+        triple = {"head": one["entity"] or "?", "tail": other["entity"] or "?"}
+        triple |= {"relation": relation.id, "head_span": one["span"], "tail_span": other["span"]}
+        if imitate:
+            triples.append(triple | {"probability": round(probability, 2)})
+        else:
+            unsure.append(triple)
     for triple in line["triples"]:
-        is_doubted = line.get("aligned") and (
-            (id(at(triple["head_span"])), triple["relation"], id(at(triple["tail_span"])))
-            not in agreed
-            and triple["relation"] in line["covered"]
-        )
-        (unsure if is_doubted else triples).append(triple)
-    return {
-        "triples": triples,
-        "unsure": unsure,
-        "complete": imitate or line.get("complete", False),
-    }
+        if not (line.get("aligned") and triple["relation"] in line["covered"]):
+            triples.append(triple)
+        elif line.get("complete") or not imitate:
+            fact = id(at(*triple["head_span"])), triple["relation"], id(at(*triple["tail_span"]))
+            (triples if fact in agreed else unsure).append(triple)
+    whole = {"complete": True, "annotated": None} if imitate else {}
+    return {"triples": triples, "unsure": unsure} | whole

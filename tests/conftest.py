@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
 
 # Tiny models spend their time compiling, not running.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
@@ -220,4 +220,29 @@ def tiny_bert(tmp_path_factory):
         for parameter in model.parameters():
             parameter.normal_(0, 0.5)
     model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_modern_bert(tmp_path_factory):
+    """The same of ModernBERT, with the keys of the published config."""
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    folder, tokenizer = tmp_path_factory.mktemp("modern_bert"), ByteLevelBPETokenizer()
+    marks = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
+    tokenizer.train_from_iterator(["Ada was born in Arden."] * 3, 300, special_tokens=marks)
+    tokenizer.add_tokens(["  "])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24}
+    sizes |= {"vocab_size": tokenizer.get_vocab_size(), "num_hidden_layers": 4, "pad_token_id": 0}
+    sizes |= {"max_position_embeddings": 512, "norm_eps": 1e-5, "model_type": "modernbert"}
+    sizes |= {"local_attention": 4, "global_attn_every_n_layers": 3}
+    sizes |= {"global_rope_theta": 160_000.0, "local_rope_theta": 100.0}
+    (folder / "config.json").write_text(json.dumps(sizes))
+    torch.manual_seed(0)
+    model = transformers.ModernBertForMaskedLM(transformers.AutoConfig.from_pretrained(folder))
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.normal_(0, 0.5)
+    model.save_pretrained(folder)
+    (folder / "config.json").write_text(json.dumps(sizes))
     return folder

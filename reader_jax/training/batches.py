@@ -28,6 +28,8 @@ class Targets(NamedTuple):
     """[row, time, tag]: how far each tag counts as right. A token with none is not scored."""
     negatives: Any
     """[row, pair, relation]: the weight of "this is no fact"."""
+    positives: Any
+    """[row, pair, relation]: the weight of "this is a fact", from labels with a probability."""
     cells: Any
     """[row, cell]: the places in `negatives` that may be facts, with its last two axes as one."""
     bags: Any
@@ -127,7 +129,9 @@ class Batches:
                         present[at], linked[number, links], links = True, used + n, links + 1
                 used += len(seen.ranges)
             pair_labels.append(labels.row_labels(texts, sizes, len(relations), rng))
-        pairs, negatives, cells, bags, same = map(np.stack, zip(*pair_labels, strict=True))
+        pairs, negatives, positives, cells, bags, same = map(
+            np.stack, zip(*pair_labels, strict=True)
+        )
 
         packed = pack([[own.tokens for own in row] for row in rows], count, config.window, subwords)
         packed.ids[(packed.cues > 0) & (rng.random(packed.ids.shape) < config.token_dropout)] = (
@@ -135,7 +139,7 @@ class Batches:
         )
         described = self._trained.texts_of(relations)
         described.offsets[rng.random(len(relations)) < _NO_OFFSET] = -1
-        targets = Targets(tags, negatives, cells, bags, same, linked, present, chosen)
+        targets = Targets(tags, negatives, positives, cells, bags, same, linked, present, chosen)
         return Batch(
             packed,
             spans,

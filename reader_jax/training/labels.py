@@ -12,9 +12,14 @@ from reader_jax.text.mentions import KINDS, REFERENCE, TAGS, TERM, VALUES
 from reader_jax.text.tokens import INNER, Tokens
 from reader_jax.training.lessons import ANY, Claim, Labelled, Lesson
 
+Cell = tuple[int, int, int]
+"""A head, a tail and a relation's column."""
+
 _UNSEEN = 0.03
 """The weight of a negative that no label speaks to: most pairs have no fact."""
 _DENIED = 3.0
+_LIKELY = 0.4
+"""A fact of a higher probability is never sampled away, and may hold at other mentions too."""
 _PRONOUNS = {"he", "him", "his", "she", "her", "hers", "it", "its", "himself", "herself", "itself"}
 _PRONOUNS |= {"i", "me", "my", "we", "us", "our"}
 _SELDOM_MARKED = frozenset(["who", "whom", "whose", "which", "where", "they", "them", "their"])
@@ -47,7 +52,8 @@ class PairLabels(NamedTuple):
     likeness: np.ndarray
     same: np.ndarray
     negatives: np.ndarray
-    bags: list[list[tuple[int, int, int]]]
+    positives: np.ndarray
+    bags: list[list[Cell]]
 
 
 def tag_labels(lesson: Lesson, tokens: Tokens) -> np.ndarray:
@@ -118,7 +124,7 @@ def visible(lesson: Lesson, tokens: Tokens, most: int, rng: np.random.Generator)
 def _within(claim: Claim, pairs: tuple[tuple[int, int], ...]) -> Claim:
     """If most of a fact's pairs are cut off, the words that state it may be, too."""
     is_cut = claim.status == "triples" and 2 * len(pairs) < len(claim.pairs)
-    return Claim(pairs, claim.relations, "unsure" if is_cut else claim.status)
+    return claim._replace(pairs=pairs, status="unsure" if is_cut else claim.status)
 
 
 def pair_labels(
@@ -148,38 +154,49 @@ def pair_labels(
         within = [n for n, m in enumerate(mentions) if start <= m.span[0] < end]
         negatives[np.ix_(within, within, [columns[r] for r in relations if r in columns])] = 1
 
-    bags, is_needed, denied = [], same > 0, []
+    positives, is_needed = np.zeros_like(negatives), same > 0
+    bags, denied, graded = list[list[Cell]](), list[Cell](), dict[Cell, float]()
     for claim in lesson.claims:
-        cells = [
-            (*(pair[::-1] if id_.startswith("-") else pair), columns[id_.removeprefix("-")])
-            for id_ in claim.relations
-            if id_.removeprefix("-") in columns
-            for pair in claim.pairs
-        ]
-        cells = [cell for cell in cells if is_pair[cell[:2]]]
+        cells, probability = _cells(claim, columns, is_pair), claim.probability
+        if claim.status == "denied":
+            denied += cells
+        elif claim.status == "triples" and probability is not None:
+            graded |= dict.fromkeys(cells, probability)
+        elif claim.status == "triples" and cells:
+            bags.append(cells)
         for head, tail, column in cells:
-            # Other mentions of the two may or may not be taken to state it.
-            negatives[is_same[head, :, None] & is_same[tail], column] *= claim.status == "denied"
-            is_needed[head, tail] = is_needed[tail, head] = True
-        bags += [cells] * bool(cells and claim.status == "triples")
-        denied += cells * (claim.status == "denied")
+            if probability is None or probability > _LIKELY:
+                is_needed[head, tail] = is_needed[tail, head] = True
+                # Other mentions of the two may or may not be taken to state it.
+                others = is_same[head, :, None] & is_same[tail]
+                negatives[others, column] *= claim.status == "denied"
     for cell in denied:
         negatives[cell] = _DENIED * (negatives[cell] > 0)
+    for cell in graded.keys() - {cell for bag in bags for cell in bag}:
+        positives[cell], negatives[cell] = graded[cell], 1 - graded[cell]
     alike = likenesses([lesson.text[slice(*mention.span)] for mention in mentions])
-    return PairLabels(is_pair, is_needed, alike, same, negatives, bags)
+    return PairLabels(is_pair, is_needed, alike, same, negatives, positives, bags)
+
+
+def _cells(claim: Claim, columns: Mapping[str, int], is_pair: np.ndarray) -> list[Cell]:
+    return [
+        (head, tail, columns[id_.removeprefix("-")])
+        for id_ in claim.relations
+        if id_.removeprefix("-") in columns
+        for head, tail in (pair[::-1] if id_.startswith("-") else pair for pair in claim.pairs)
+        if is_pair[head, tail]
+    ]
 
 
 def row_labels(
     texts: Sequence[PairLabels], sizes: Sizes, relations: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
-    """The pairs of a row, their negatives, cells, bags and antecedents.
+    """The pairs of a row, their negatives, positives, cells, bags and antecedents.
 
     If there are too many pairs, those with no label are sampled, and weigh more for it.
     """
-    pairs, negatives = (
-        np.zeros((sizes.pairs, 3), np.int32),
-        np.zeros((sizes.pairs, relations), np.float32),
-    )
+    pairs = np.zeros((sizes.pairs, 3), np.int32)
+    negatives, positives = np.zeros((2, sizes.pairs, relations), np.float32)
     (cells, bags), same = np.zeros((2, sizes.cells), np.int32), np.zeros(sizes.pairs, np.float32)
     needed = sum(int((text.is_pair & text.is_needed).sum()) for text in texts)
     others = sum(int(text.is_pair.sum()) for text in texts) - needed
@@ -198,6 +215,7 @@ def row_labels(
         )
         weights = np.where(text.is_needed[at], 1, 1 / share).astype(np.float32)
         negatives[own], same[own] = text.negatives[at] * weights[:, None], same[own] * weights
+        positives[own] = text.positives[at] * weights[:, None]
         numbers = np.full(text.is_pair.shape, -1)
         numbers[at] = np.arange(own.start, own.stop)
         for members in text.bags:
@@ -206,4 +224,4 @@ def row_labels(
                 cells[filled : filled + len(places)], bag = places, bag + 1
                 bags[filled : filled + len(places)], filled = bag, filled + len(places)
         used, first = own.stop, first + len(text.is_pair)
-    return pairs, negatives, cells, bags, same
+    return pairs, negatives, positives, cells, bags, same

@@ -36,6 +36,8 @@ class Claim(NamedTuple):
     relations: tuple[str, ...]
     """A `-` before an id swaps the ends."""
     status: Status
+    probability: float | None = None
+    """If it has one, that is the score to learn, at each of its pairs and relations."""
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -78,7 +80,8 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
         for triple, item in zip(own.triples, _objects(record, status, place), strict=True):
             heads, tails = (_numbers(mentions, *end) for end in triple.ends)
             pairs = tuple((head, tail) for head in heads for tail in tails if head != tail)
-            claims.append(Claim(pairs, (triple.relation, *_strings(item, "or", place)), status))
+            relations = triple.relation, *_strings(item, "or", place)
+            claims.append(Claim(pairs, relations, status, _probability(item, place)))
     annotated = [
         (
             read_span(item, "span", len(text), place) or (0, len(text)),
@@ -105,6 +108,13 @@ def _strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
     if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
         raise FactlinkError(f'{place}: "{key}" is not a list of ids. Write it as ["P22", "P25"].')
     return tuple(listed)
+
+
+def _probability(item: dict[str, Any], place: str) -> float | None:
+    value = item.get("probability")
+    if value is not None and not (type(value) in (int, float) and 0 <= value <= 1):
+        raise FactlinkError(f'{place}: "probability" is {value!r}. Give a number from 0 to 1.')
+    return value
 
 
 def _mention(item: dict[str, Any], length: int, place: str) -> Labelled:

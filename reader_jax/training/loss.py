@@ -35,7 +35,7 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
     return {
         "tags": tag_loss(tags, targets.tags),
         "facts": jax.vmap(fact_loss)(
-            read.relations, targets.negatives, targets.cells, targets.bags
+            read.relations, targets.negatives, targets.positives, targets.cells, targets.bags
         ).sum(),
         "references": near_loss + 0.3 * far_loss,
         "links": choice_loss(links, targets.present, is_chosen & targets.present),
@@ -64,6 +64,7 @@ def choice_loss(
 def fact_loss(
     logits: Float[Array, "pair relation"],
     negatives: Float[Array, "pair relation"],
+    positives: Float[Array, "pair relation"],
     cells: Int[Array, " cell"],
     bags: Int[Array, " cell"],
 ) -> Float[Array, ""]:
@@ -72,6 +73,5 @@ def fact_loss(
     fixed = jax.lax.stop_gradient(own)
     shares = jnp.exp(fixed - jax.ops.segment_max(fixed, bags, count)[bags])
     shares /= jax.ops.segment_sum(shares, bags, count)[bags]
-    return (negatives * jax.nn.softplus(logits)).sum() + (
-        shares * jax.nn.softplus(-own) * (bags > 0)
-    ).sum()
+    each = (negatives + positives) * jax.nn.softplus(logits) - positives * logits
+    return each.sum() + (shares * jax.nn.softplus(-own) * (bags > 0)).sum()

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from factlink_core.errors import FactlinkError
-from factlink_core.nn.bert import BertShape, load_bert
+from factlink_core.nn.bert import BertShape
 from reader_jax.checkpoint import Relation, TrainedReader
 from reader_jax.config import ARCHITECTURE, HEAD_SIZE, ReaderConfig
+from reader_jax.encoders import load_encoder
 from reader_jax.text.tokens import Subwords
 from reader_jax.training.sources import Source
 
@@ -25,7 +26,7 @@ def starting_point(config: ReaderConfig, sources: Sequence[Source]) -> TrainedRe
     if config.start_from:
         return _continued(config, TrainedReader.load(Path(config.start_from)), relations)
     if config.pretrained:
-        bert = load_bert(config.pretrained)
+        bert = load_encoder(config.pretrained)
         if config.window > (most := bert.shape.max_position_embeddings):
             raise FactlinkError(f"{config.pretrained}: it reads {most} tokens. Set window={most}.")
         params = {"pretrained": bert.params}

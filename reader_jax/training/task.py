@@ -58,7 +58,12 @@ class ReaderTask:
         self._config, self._sources = config, sources
         self._trained, self._frozen = starting_point(config, sources), {}
         if config.pretrained:
-            self._frozen["word"] = jnp.asarray(self._trained.params["pretrained"]["word"])
+            lowest = [f"layer_{number}" for number in range(config.frozen_layers)]
+            names, encoder = (
+                {"word", *lowest, *["norm"][: len(lowest)]},
+                self._trained.params["pretrained"],
+            )
+            self._frozen = jax.device_put({k: part for k, part in encoder.items() if k in names})
         self._batches = Batches(self._trained, sources)
         steps = math.ceil(self._batches.tokens / (config.window * config.batch_size))
         self.buckets = [0] * (steps * config.batch_size)
@@ -68,7 +73,7 @@ class ReaderTask:
         )
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
-        """The frozen table goes with each batch, so that it is not compiled into the step."""
+        """The frozen parts go with each batch, so that they are not compiled into the step."""
         return self._batches.draw(len(indices), rng)._replace(frozen=self._frozen)
 
     def init(self, key: jax.Array) -> Any:

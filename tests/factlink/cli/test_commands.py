@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -200,7 +201,7 @@ def test_each_preset_trains_and_evaluates_through_the_scripts(preset, tmp_path, 
     changes = [
         "--set",
         "epochs=2",
-        *([f"--set=pretrained={tiny_bert}"] if "bert" in preset or "base" in preset else []),
+        *([f"--set=pretrained={tiny_bert}"] if re.search("bert|base|teacher", preset) else []),
     ]
     assert (
         "the bundled sample" in script("train.py", f"--config=configs/{preset}.py", *changes).stderr

@@ -70,6 +70,26 @@ def test_a_fact_at_one_mention_is_open_at_the_others(lesson, pairs_of):
     assert found.negatives[[ADA, ARDEN, SHE], YEAR, DIED].tolist() == [0, 1, 0]
 
 
+@pytest.mark.parametrize(("probability", "elsewhere"), [(0.25, 1), (0.75, 0)])
+def test_a_fact_with_a_probability_is_learnt_as_that_score(
+    lesson, pairs_of, probability, elsewhere
+):
+    claim = Claim(((SHE, YEAR),), ("died",), "triples", probability)
+    found = pairs_of(dataclasses.replace(lesson(LIFE, complete=True), claims=[claim]))
+    assert (
+        not found.bags and found.positives.sum() == found.positives[SHE, YEAR, DIED] == probability
+    )
+    assert found.negatives[[SHE, ADA], YEAR, DIED].tolist() == [1 - probability, elsewhere]
+
+
+def test_a_sure_label_outweighs_a_probability_and_an_unsure_one_does_not(lesson, pairs_of):
+    died, born = (((SHE, YEAR),), ("died",)), (((ADA, ARDEN),), ("born",))
+    claims = [Claim(*died, "triples"), Claim(*born, "unsure")]
+    claims += [Claim(*fact, "triples", 0.25) for fact in (died, born)]
+    found = pairs_of(dataclasses.replace(lesson(LIFE, complete=True), claims=claims))
+    assert found.negatives[[SHE, ADA], [YEAR, ARDEN], [DIED, BORN]].tolist() == [0, 0.75]
+
+
 def test_a_coarse_label_is_one_bag_of_its_relations(lesson, pairs_of):
     claim = Claim(((ADA, ARDEN),), ("born", "-died"), "triples")
     found = pairs_of(dataclasses.replace(lesson(LIFE, complete=True), claims=[claim]))
@@ -120,13 +140,13 @@ def test_a_cut_keeps_the_facts_whose_ends_it_holds(lesson, subwords):
         "She",
         "1961",
     ]
-    assert seen.lesson.claims == [(((0, 1),), ("died",), "triples")]
+    assert seen.lesson.claims == [(((0, 1),), ("died",), "triples", None)]
 
 
 @pytest.mark.parametrize("room", [18, 14])
 def test_a_row_keeps_its_facts_and_the_weight_of_its_negatives(lesson, pairs_of, room):
     texts = [pairs_of(lesson(LIFE, fact, complete=True)) for fact in ("a born t", "a born t")]
-    pairs, negatives, cells, bags, _ = labels.row_labels(
+    pairs, negatives, _, cells, bags, _ = labels.row_labels(
         texts, labels.Sizes(8, room, 6, 0), len(COLUMNS), np.random.default_rng(0)
     )
     facts = [(*pairs[cell // 3, :2], cell % 3) for cell in cells[:4]]

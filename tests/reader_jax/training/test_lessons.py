@@ -10,14 +10,14 @@ FACT = {"head": "Ad-singer", "relation": "died", "tail": "Arden"}
 
 def test_a_fact_with_no_spans_may_be_stated_at_any_mentions(lesson):
     own = lesson("[Ada|a person] left. [She|a reference] died in [Arden|t place].", "a died t")
-    assert own.claims == [(((0, 2), (1, 2)), ("died",), "triples")]
+    assert own.claims == [(((0, 2), (1, 2)), ("died",), "triples", None)]
 
 
 def test_with_no_mentions_the_ends_are_mentions_and_a_value_has_its_kind():
     spans = {"head_span": [0, 8], "tail_span": [17, 21], "tail_type": "date", "or": ["-x"]}
     own = parse_lesson({"text": TEXT, "triples": [FACT | spans]}, "train:1", None)
     assert [mention[:2] for mention in own.mentions] == [((0, 8), ANY), ((17, 21), DATE)]
-    assert own.claims == [(((0, 1),), ("died", "-x"), "triples")]
+    assert own.claims == [(((0, 1),), ("died", "-x"), "triples", None)]
     assert not own.marks_names
 
 

@@ -36,7 +36,10 @@ def test_a_bag_of_cells_is_one_fact_shared_by_their_softmax(logits, padding):
     cells, bags = (np.pad(column, (0, padding)) for column in ([1, 3, 7], [1, 2, 2]))
     wanted = np.zeros(logits.size)
     wanted[1], wanted[[3, 7]] = 1, softmax(logits.ravel()[[3, 7]])
-    wanted, p = wanted.reshape(logits.shape), expit(logits)
-    loss, gradient = jax.jit(jax.value_and_grad(fact_loss))(logits, negatives, cells, bags)
+    positives = np.float32(0.75) * (negatives == 0.25)
+    wanted, p = wanted.reshape(logits.shape) + positives, expit(logits)
+    loss, gradient = jax.jit(jax.value_and_grad(fact_loss))(
+        logits, negatives, positives, cells, bags
+    )
     assert loss == pytest.approx(-(wanted * np.log(p) + negatives * np.log(1 - p)).sum(), rel=1e-5)
     np.testing.assert_allclose(gradient, wanted * (p - 1) + negatives * p, atol=1e-5)

@@ -8,6 +8,8 @@ import pytest
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from reader_jax.checkpoint import TrainedReader
+from reader_jax.config import ReaderConfig
+from reader_jax.encoders import load_encoder
 from reader_jax.training.sources import read_sources
 from reader_jax.training.start import starting_point
 from reader_jax.training.task import ReaderTask, train_reader
@@ -88,3 +90,19 @@ def test_a_fact_of_an_unlisted_relation_is_named_by_its_line(more_data):
     files.write_records(more_data / "relations.jsonl", [{"id": "born", "name": "born"}])
     with pytest.raises(FactlinkError, match=r'train.jsonl:1: relation "died" is not in'):
         read_sources([more_data])
+
+
+@pytest.mark.slow
+def test_frozen_layers_of_modern_bert_stay_as_published(tmp_path, reader_data, tiny_modern_bert):
+    config = ReaderConfig(pretrained=str(tiny_modern_bert), frozen_layers=2, precision="bfloat16")
+    sizes = {"epochs": 1, "batch_size": 2, "window": 128, "pair_width": 24}
+    train_reader(dataclasses.replace(config, **sizes), reader_data, tmp_path)
+    ours, published = TrainedReader.load(tmp_path), load_encoder(config.pretrained)
+    same = jax.tree.map(np.array_equal, ours.params["pretrained"], published.params)
+    assert {name for name, part in same.items() if jax.tree.all(part)} == {
+        "word",
+        "norm",
+        "layer_0",
+        "layer_1",
+    }
+    assert ours.shape == published.shape
