@@ -20,7 +20,7 @@ from factlink_core.text.vocabulary import Vocabulary
 from factlink_core.training.checkpoint import Checkpoint, load_checkpoint, reporting_damage
 
 MODEL = "bed"
-_RETIRED = "discount_cycles", "teacher"
+_RETIRED = "discount_cycles", "teacher", "scramble_names", "doubt_aligned"
 """Keys of the config that checkpoints of 0.1.0 have."""
 
 

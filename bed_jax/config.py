@@ -1,7 +1,7 @@
 """BED's config. The defaults are the published model; `docs/bed.md` explains each value."""
 
 import dataclasses
-from typing import Any, Literal
+from typing import Literal
 
 from factlink_core.errors import FactlinkError
 from factlink_core.training.config import TrainConfig, bounded
@@ -12,7 +12,7 @@ ARCHITECTURE = (
 )
 """The values that a checkpoint's weights are bound to."""
 _FOR_THE_GRU = "vocabulary_size", "subwords", "sentence_layers", "bidirectional"
-_FOR_PAIRS = "pair_width", "unlabelled_weight", "swap_entities", "scramble_names", "doubt_aligned"
+_FOR_PAIRS = "pair_width", "unlabelled_weight", "swap_entities"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -48,10 +48,8 @@ class BedConfig(TrainConfig):
 
     # The pair scorer.
     pair_width: int = bounded(192, 4)
-    unlabelled_weight: float | None = bounded(None, 0)
+    unlabelled_weight: float = bounded(1.0, 0)
     swap_entities: float = bounded(0.0, 0, 1)
-    scramble_names: float | None = bounded(None, 0)
-    doubt_aligned: bool = False
 
     # Regularisation.
     dropout: float = bounded(0.1, 0, 1)
@@ -69,14 +67,6 @@ class BedConfig(TrainConfig):
             raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
         if self.vectors and (self.pretrained or self.start_from):
             raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")
-
-    def open_weights(self, *, doubts: bool) -> dict[str, Any]:
-        """Values for the pair scorer's keys that are None, by whether the labels are doubted."""
-        usual = {"unlabelled_weight": 0.15 if doubts else 1.0, "scramble_names": float(doubts)}
-        return {key: value for key, value in usual.items() if getattr(self, key) is None}
-
-    def to_record(self) -> dict[str, Any]:
-        return super().to_record() | ({} if self.doubt_aligned else self.open_weights(doubts=False))
 
     def unused(self) -> dict[str, str]:
         needs = [

@@ -3,7 +3,7 @@
     python benchmarks/discovery.py DATA [WORKDIR]
 
 Some texts of DATA's `test` are labelled with 70% of their facts, as `factlink label` would. The
-other facts are to be found. It prints a JSON object with `doubt_aligned`, and one without.
+other facts are to be found. It prints their counts as a JSON object.
 """
 
 import dataclasses
@@ -39,14 +39,11 @@ def main(data: Path, workdir: Path = Path("runs/discovery")) -> None:
     if not (folder := workdir / "data").exists():
         with files.replacing_folder(folder) as scratch:
             write_data_folder(scratch, label_sentences(texts, kb, known), kb, kb.relations)
-    for doubt in (True, False):
-        config = dataclasses.replace(preset, start_from=str(MODEL), doubt_aligned=doubt)
-        train_bed(config, folder, run := workdir / f"doubt_{doubt}")
-        trained = TrainedBed.load(run)
-        extracted = make_extractor(trained, kb).extract(texts, trained.threshold)
-        found = {fact for document in extracted for fact in document.facts}
-        counts = Counts.of([(facts - known, found - known)])
-        print(json.dumps({"doubt_aligned": doubt} | counts.to_dict()), flush=True)
+    train_bed(dataclasses.replace(preset, start_from=str(MODEL)), folder, run := workdir / "run")
+    trained = TrainedBed.load(run)
+    extracted = make_extractor(trained, kb).extract(texts, trained.threshold)
+    found = {fact for document in extracted for fact in document.facts}
+    print(json.dumps(Counts.of([(facts - known, found - known)]).to_dict()))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ from factlink_core.training.config import load_preset, with_settings
 RUNS = {
     100: ["epochs=30"],
     1000: ["epochs=12"],
-    None: ["epochs=10", "batch_size=32", "scramble_names=0.7"],
+    None: ["epochs=10", "batch_size=32"],
 }
 """Settings, by the number of examples. None is all."""
 DEV = 600

@@ -30,5 +30,4 @@ config = BedConfig(
     dropout=0.15,
     token_dropout=0.04,
     hide_gold=0.1,
-    doubt_aligned=True,
 )

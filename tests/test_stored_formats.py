@@ -50,10 +50,11 @@ def test_an_att_capnet_checkpoint_gives_the_same_relations():
     ]
 
 
-def test_a_checkpoint_that_discounted_cycles_opens_and_keeps_both_facts(tmp_path):
+def test_a_checkpoint_with_retired_keys_opens_and_keeps_both_facts(tmp_path):
     manifest = shutil.copytree(MODEL, tmp_path / "model") / "checkpoint.json"
     stored = json.loads(manifest.read_text("utf-8"))
     stored["config"] |= {"discount_cycles": True, "teacher": "runs/teacher", "beam": 4}
+    stored["config"] |= {"scramble_names": 1.0, "doubt_aligned": True}
     manifest.write_text(json.dumps(stored))
     text = "Marie Curie was born in Warsaw and died in Warsaw."
     (document,) = factlink.load(manifest.parent).extract(text)

@@ -20,6 +20,8 @@ _UNLABELLED_LINK = 0.03
 """The weight of "no link" where no label says: enough to rule out what is never an entity."""
 _OTHER_RELATION = 0.01
 """The weight of "not stated" for a relation that the corpus does not label."""
+_ALIGNED = 0.15
+"""The most that "not stated" weighs on an aligned line, where a missing label may be a fact."""
 _EXACT = EVIDENCE.index("exact")
 
 
@@ -72,6 +74,8 @@ def make_example(
     }
     facts = np.array(sorted(where), np.int16).reshape(-1, 3)
 
+    if document.aligned:
+        unlabelled_weight = min(unlabelled_weight, _ALIGNED)
     weight = np.empty((len(slots), len(slots), 2), np.float16)
     weight[:] = unlabelled_weight, _OTHER_RELATION
     if document.complete:  # With `mentions`, it covers only the pairs of those.

@@ -16,7 +16,6 @@ from bed_jax.pairs.examples import Example, make_example
 from bed_jax.pairs.loss import pair_loss
 from bed_jax.pairs.predictor import PairPredictor
 from bed_jax.pairs.relations import disguise, pad_relations
-from bed_jax.pairs.scrambling import Scrambler
 from bed_jax.pairs.views import Swapper, View, draw, pad_targets
 from bed_jax.training.preparation import prepare
 from bed_jax.training.sampling import HEAD, TAIL, blank_descriptions
@@ -39,19 +38,16 @@ class PairTask(BiEncoderTask):
         self, config: BedConfig, sources: Sequence[Source], dev: Sequence[Document]
     ) -> None:
         sources = [source.hiding(config.hide_gold, needs_spans=True) for source in sources]
-        aligned = sum(document.aligned for document in sources[0].documents)
-        doubts = config.doubt_aligned and 2 * aligned > len(sources[0].documents)
-        config = _with_weights(config, doubts)
-        if doubts and config.tune_threshold and not config.min_precision:
+        is_aligned = 2 * sum(document.aligned for document in dev) > len(dev)
+        if is_aligned and config.tune_threshold and not config.min_precision:
             # Aligned labels call each new fact wrong, and so push the best threshold above those.
             self.highest_threshold = self.untuned_threshold
-            logger.info("Chosen: a threshold of at most 0.5, as min_precision is not set.")
+            logger.info("Chosen: a threshold of at most 0.5, as the labels of dev are aligned.")
         trained = prepare(config, sources, _with_relations)
         self._examples = _make_examples(trained, sources)
         if not any(len(example.facts) for example in self._examples):
             raise FactlinkError("No training sentence names both entities of a triple. Add some.")
         self._swap = Swapper(self._examples if trained.config.swap_entities else [])
-        self._scramble = Scrambler(trained.vocabulary)
         super().__init__(trained, _buckets(self._examples), sources[0].kb, dev)
 
     def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
@@ -68,10 +64,7 @@ class PairTask(BiEncoderTask):
         shown = disguise(list(trained.relations.values()), rng)
         relations, more = pad_relations(shown, [*trained.relations], trained.vocabulary, len(texts))
         targets = pad_targets(views, (size, width, slots, len(shown)))
-        batch = Batch(padded, self._pack(texts + more), targets, relations)
-        if config.scramble_names and rng.random() < config.scramble_names:
-            self._scramble(batch, rng)
-        return batch
+        return Batch(padded, self._pack(texts + more), targets, relations)
 
     def _inputs(self, batch: Batch) -> tuple[Any, ...]:
         targets = batch.targets
@@ -79,15 +72,6 @@ class PairTask(BiEncoderTask):
 
     def _losses(self, outputs: Any, targets: Any) -> jax.Array:
         return pair_loss(outputs[0], outputs[1], targets)
-
-
-def _with_weights(config: BedConfig, doubts: bool) -> BedConfig:
-    """Fills in what the config leaves open. Among aligned labels, a missing one may be a fact."""
-    chosen = config.open_weights(doubts=doubts)
-    if chosen and config.doubt_aligned:
-        values = " and ".join(f"{key}={value:g}" for key, value in chosen.items())
-        logger.info("Chosen: %s, as the labels are %saligned.", values, "" if doubts else "not ")
-    return dataclasses.replace(config, **chosen)
 
 
 def _with_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBed:
@@ -101,7 +85,6 @@ def _with_relations(start: TrainedBed, relations: dict[str, Entry]) -> TrainedBe
 def _make_examples(trained: TrainedBed, sources: Sequence[Source]) -> list[Example]:
     columns = {relation: column for column, relation in enumerate(trained.relations)}
     weight = trained.config.unlabelled_weight
-    assert weight is not None
     examples, left_out = [], []
     for source in sources:
         used = np.isin(list(columns), list(source.relations))

@@ -46,6 +46,7 @@ def facts(example):
     [
         ({}, 0.25),
         ({"mentions": MENTIONS}, 0.25),
+        ({"aligned": True}, np.float16(0.15)),
         ({"complete": True}, 1),
         ({"complete": True, "mentions": MENTIONS}, 1),
         ({"complete": True, "mentions": MENTIONS[:2]}, 0.25),

@@ -1,4 +1,3 @@
-import copy
 import dataclasses
 import json
 import shutil
@@ -10,7 +9,6 @@ import pytest
 
 import factlink
 from bed_jax.checkpoint import TrainedBed
-from bed_jax.pairs.scrambling import Scrambler
 from bed_jax.training.run import train_bed
 from bed_jax.training.sources import Source
 from bed_jax.variants import make_task
@@ -39,49 +37,15 @@ def test_a_run_from_a_checkpoint_takes_on_new_relations(pairs_run, by_pairs, toy
     np.testing.assert_array_equal(params["offsets"], np.pad(old["offsets"], ((0, 1), (0, 0))))
 
 
-def test_scrambling_changes_gold_names_as_their_entities_and_no_other_word(
-    pairs_run, by_pairs, toy_data, toy_kb
-):
-    train = read_corpus(toy_data / "train.jsonl")
-    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), token_dropout=0.0)
-    task = make_task(config, [Source(Counter(train), toy_kb)], train[:1])
-    rng = np.random.default_rng(0)
-    before = task.batch([1, 2, 3], rng)
-    after = copy.deepcopy(before)
-    Scrambler(TrainedBed.load(pairs_run).vocabulary)(after, rng)
-    is_named = np.zeros(before.sentences.tokens.shape[:2], bool)
-    for row, slot in np.argwhere(before.targets.link > 0.5):
-        span = slice(*before.sentences.mentions[row, slot])
-        is_named[row, span] = True
-        name = after.sentences.tokens[row, span]
-        entity = after.entities.tokens[after.entities.entity == after.sentences.entity[row, slot]]
-        assert np.array_equal(name, entity[: len(name)])
-    is_changed = (after.sentences.tokens != before.sentences.tokens).any(axis=-1)
-    assert is_changed[is_named].mean() > 0.8 and not is_changed[~is_named].any()
-    is_relation = before.entities.entity >= before.relations.text[0]
-    assert np.array_equal(after.entities.tokens[is_relation], before.entities.tokens[is_relation])
-
-
 @pytest.mark.parametrize(
-    ("aligned", "given", "expected", "said"),
-    [
-        (True, {}, (1, 0.15), "unlabelled_weight=0.15 and scramble_names=1, as the labels are al"),
-        (False, {}, (0, 1), "unlabelled_weight=1 and scramble_names=0, as the labels are not"),
-        (True, {"scramble_names": 0}, (0, 0.15), "unlabelled_weight=0.15, as"),
-        (True, {"unlabelled_weight": 1.0}, (1, 1), "scramble_names=1, as"),
-    ],
+    ("aligned", "min_precision", "highest"), [(True, 0.0, 0.5), (True, 0.9, 1), (False, 0.0, 1)]
 )
-def test_doubt_fills_in_only_what_the_config_leaves_open(
-    pairs_run, by_pairs, toy_kb, caplog, aligned, given, expected, said
+def test_an_aligned_dev_split_caps_the_threshold(
+    pairs_run, by_pairs, toy_kb, aligned, min_precision, highest
 ):
     train = [Document(0, "Ada Moss likes Arden.", (Triple("p0", "born", "t0"),), aligned=aligned)]
-    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), doubt_aligned=True, **given)
-    with caplog.at_level("INFO", "bed_jax"):
-        task = make_task(config, [Source(Counter(train), toy_kb)], train)
-    stored = task.checkpoint({}, {"threshold": 0}).settings["config"]
-    assert (stored["scramble_names"], stored["unlabelled_weight"]) == expected
-    assert stored["doubt_aligned"] and f"Chosen: {said}" in caplog.text
-    assert task.highest_threshold == (0.5 if aligned else 1)
+    config = dataclasses.replace(by_pairs, start_from=str(pairs_run), min_precision=min_precision)
+    assert make_task(config, [Source(Counter(train), toy_kb)], train).highest_threshold == highest
 
 
 @pytest.mark.slow
