@@ -11,7 +11,9 @@ from reader_jax.training.lessons import Labelled, Lesson
 
 CANDIDATES = 6
 _ABSENT, _MISSPELT, _BLANK = 0.12, 0.06, 0.1
-_NAMESAKES, _STRANGER, _BY_PRIOR = 0.25, 0.05, 0.04
+_NAMESAKES, _BY_PRIOR = 0.3, 0.04
+_STRANGER = 0.16
+"""How often a name of one word is left with namesakes alone. A longer one is so half as often."""
 
 
 class LinkChoices:
@@ -39,24 +41,20 @@ class LinkChoices:
                 right = [own._replace(prominence=(1 + own.prominence) * int(rng.integers(3, 100)))]
                 wrong = [own._replace(entity=""), *wrong]
             elif luck < _NAMESAKES:
-                wrong = [
-                    *(self._namesake(own, mention.kind, rng) for _ in range(rng.integers(1, 3))),
-                    *wrong,
-                ]
-            elif (
-                luck < _NAMESAKES + _STRANGER
-                and (other := self._namesake(own, mention.kind, rng)).description
-            ):
-                is_told_apart = own.description and not _shared(own, other)
-                right = [] if is_told_apart else right
-                wrong = [other, *wrong] if is_told_apart else wrong
+                others = (self._namesake(own, mention, rng) for _ in range(rng.integers(1, 4)))
+                wrong = [*others, *wrong]
+            elif luck < _NAMESAKES + _STRANGER / (1 + (" " in name)):
+                other = self._namesake(own, mention, rng)
+                if own.description and other.description and not _shared(own, other):
+                    right, wrong = [], [other, *wrong]
         chosen = (right + wrong)[:CANDIDATES]
         chosen = [c._replace(description="") if rng.random() < _BLANK else c for c in chosen]
         return chosen, 0 if right else CANDIDATES
 
-    def _namesake(self, own: Candidate, kind: int, rng: np.random.Generator) -> Candidate:
-        """The same name, with the description of another entity of its kind."""
-        others = self._alike[kind]
+    def _namesake(self, own: Candidate, mention: Labelled, rng: np.random.Generator) -> Candidate:
+        """The same name, with the description of another entity, mostly of its kind."""
+        kinds = [mention.kind] if rng.random() < 0.6 else list(self._alike)
+        others = self._alike[kinds[rng.integers(len(kinds))]]
         return own._replace(
             entity="", description=self._kb.description_of(others[rng.integers(len(others))])
         )
