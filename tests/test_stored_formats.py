@@ -32,6 +32,29 @@ def test_a_kb_opens_whole_and_takes_updates(kb, jsonl):
     assert [entity.id for entity in opened.search("smyrna")] == ["new"]
 
 
+def test_a_kb_of_version_1_stays_so_until_it_is_given_a_type(kb, jsonl):
+    opened = KnowledgeBase(kb)
+    before = list(opened)
+    add_entities(kb, [jsonl("e.jsonl", [{"id": "a", "name": "Avon"}])])
+    assert (KnowledgeBase(kb).format_version, opened.types(), opened.types_of("a")) == (1, {}, ())
+    add_entities(kb, [jsonl("e.jsonl", [{"id": "a", "name": "Avon", "types": ["river"]}])])
+    assert KnowledgeBase(kb).format_version == 2
+    assert list(opened) == [*before, Entry("a", "Avon", types=("river",))]
+    assert (opened.types(), list(KnowledgeBase(kb).relations)) == ({"river": 1}, ["born", "died"])
+
+
+def test_a_kb_of_version_2_opens_whole_and_takes_updates(tmp_path, jsonl):
+    opened = KnowledgeBase(shutil.copytree(STORED.with_name("v2") / "kb", tmp_path / "kb"))
+    izmir = Entry("t5", "İzmir", "port", ("Old Smyrna",), 90, ("city", "place"))
+    assert opened.search("smyrna") == [izmir]
+    born = Entry("born", "born in", head_types=("person",), tail_types=("place", "date"))
+    assert opened.relations == {"born": born}
+    assert opened.types() == {"place": 2, "city": 1, "person": 1}
+    add_entities(opened.path, [jsonl("e.jsonl", [{"id": "t5", "name": "A", "types": "port"}])])
+    remove_entities(opened.path, ["p0"])
+    assert opened.types() == {"place": 1, "port": 1}
+
+
 @pytest.mark.parametrize(
     ("name", "scores"), [("decoder", [0.9999, 0.9999]), ("pairs", [0.9975, 0.9984])]
 )

@@ -90,6 +90,7 @@ class Entity(BaseModel):
     description: str
     aliases: list[str]
     prior: int | None = None
+    types: list[str] | None = None
     link: str | None = None
 
 

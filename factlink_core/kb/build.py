@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sqlite3
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,11 @@ from factlink_core.kb.sources import read_relations, read_sources
 
 logger = logging.getLogger(__name__)
 
-ENTRY = "(id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT, prior INTEGER)"
+ENTRY = """(
+    id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT, prior INTEGER,
+    types TEXT, head_types TEXT, tail_types TEXT
+)"""
+TYPES = "CREATE TABLE types (type TEXT PRIMARY KEY, entities INTEGER)"
 # The folder is renamed into place when it is complete, so the build needs no journal.
 _TABLES = f"""
 PRAGMA journal_mode = OFF;
@@ -25,6 +30,7 @@ PRAGMA synchronous = OFF;
 PRAGMA cache_size = -100000;
 CREATE TABLE entities {ENTRY};
 CREATE TABLE relations {ENTRY};
+{TYPES};
 CREATE TABLE forms (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     entity TEXT, text TEXT, key TEXT, is_name INTEGER, prominence INTEGER
@@ -89,7 +95,7 @@ def _require_room(output: Path, overwrite: bool) -> None:
 def store(database: sqlite3.Connection, table: str, place: str, entry: Entry) -> bool:
     """Inserts the entry, and says whether it is new. One that repeats an earlier one is not."""
     row = kb.row_of(entry)
-    if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?,?)", row).rowcount:
+    if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?,?,?,?,?)", row).rowcount:
         return True
     if database.execute(f"SELECT * FROM {table} WHERE id = ?", row[:1]).fetchone() != row:
         raise FactlinkError(
@@ -108,6 +114,13 @@ def store_forms(database: sqlite3.Connection, table: str) -> None:
     entities = map(kb.entry_of, database.execute(f"SELECT * FROM {table} ORDER BY {order}"))
     forms = (form for entity in entities for form in kb.forms_of(entity))
     database.executemany("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?, ?)", forms)
+
+
+def count_types(database: sqlite3.Connection, counts: Counter[str]) -> None:
+    """Adds to the number of entities of each type."""
+    if counts:
+        added = "ON CONFLICT (type) DO UPDATE SET entities = entities + excluded.entities"
+        database.executemany(f"INSERT INTO types VALUES (?, ?) {added}", counts.items())
 
 
 def _write(
@@ -131,8 +144,12 @@ def _fill(
     database.executescript(_TABLES)
     for place, relation in read_relations(relations) if relations else ():
         store(database, "relations", place, relation)
+    types = Counter[str]()
     for place, entry, is_relation in read_sources(sources, min_prior, relations=not relations):
-        store(database, "relations" if is_relation else "entities", place, entry)
+        is_new = store(database, "relations" if is_relation else "entities", place, entry)
+        if entry.types and is_new and not is_relation:
+            types.update(entry.types)
+    count_types(database, types)
     if sources and not database.execute("SELECT 1 FROM entities").fetchone():
         names = ", ".join(map(files.label, sources))
         raise FactlinkError(f"{names}: there is no entity to take from it. Add some.")

@@ -14,6 +14,7 @@ from factlink_core.io.tables import read_table
 
 MAX_NAME = 2_000
 """The most characters in a name or an alias."""
+TYPE_FIELDS = "types", "head_types", "tail_types"
 _COLUMNS = {
     "id": ("id", "entity id", "relation id", "identifier", "qid", "iri", "uri", "item"),
     "name": ("name", "entity name", "relation name", "label", "itemlabel"),
@@ -35,30 +36,36 @@ class Entry:
     aliases: tuple[str, ...] = ()
     prior: int | None = None
     """A count that tells how well known it is, such as that of its sitelinks."""
+    types: tuple[str, ...] = ()
+    """What an entity is, in the user's words. One with none fits any relation."""
+    head_types: tuple[str, ...] = ()
+    tail_types: tuple[str, ...] = ()
+    """A relation's head and tail must each have one of theirs, if any are given."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Candidates pass between processes, and a dataclass's own way is slow."""
-        return type(self), (self.id, self.name, self.description, self.aliases, self.prior)
+        types = self.types, self.head_types, self.tail_types
+        return type(self), (self.id, self.name, self.description, self.aliases, self.prior, *types)
 
     @property
     def prominence(self) -> int:
         return len(self.aliases) if self.prior is None else self.prior
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
+        given = {key: own for key, own in dataclasses.asdict(self).items() if own is not None}
+        return {key: own for key, own in given.items() if own or key not in TYPE_FIELDS}
 
 
 def parse_entry(record: dict[str, Any], place: str) -> Entry:
-    listed = record.get("aliases") or []
-    if not isinstance(listed, list):
-        raise FactlinkError(f'{place}: "aliases" is not a list. Write it as ["one", "two"].')
-    aliases = (files.string_field({"alias": a}, "alias", place, required=False) for a in listed)
     entry = Entry(
         id=files.string_field(record, "id", place),
         name=files.string_field(record, "name", place),
         description=files.string_field(record, "description", place, required=False),
-        aliases=tuple(dict.fromkeys(filter(None, aliases))),
+        aliases=_strings(record, "aliases", place),
         prior=_prior(record.get("prior"), place),
+        types=_strings(record, "types", place),
+        head_types=_strings(record, "head_types", place),
+        tail_types=_strings(record, "tail_types", place),
     )
     if max(map(len, (entry.name, *entry.aliases))) > MAX_NAME:
         raise FactlinkError(
@@ -85,6 +92,18 @@ def _split_aliases(cell: str) -> list[Any]:
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(cell)
     return re.split(r"[|;\r\n]", cell)
+
+
+def _strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+    if not (listed := record.get(key)):
+        return ()
+    if isinstance(listed, str) and key in TYPE_FIELDS:
+        listed = [listed]
+    if not isinstance(listed, list):
+        raise FactlinkError(f'{place}: "{key}" is not a list. Write it as ["one", "two"].')
+    one = "alias" if key == "aliases" else "type"
+    texts = (files.string_field({one: item}, one, place, required=False) for item in listed)
+    return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _prior(value: object, place: str) -> int | None:

@@ -22,13 +22,16 @@ from factlink_core.kb.entries import Entry
 from factlink_core.kb.index import open_index, unscrambled
 from factlink_core.text.passages import name_key
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks the columns and the table of types."""
 MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.lock"
 PROMINENT_FIRST = "prominence DESC, length(entity), entity"
+HAS_TYPES = "SELECT 1 FROM sqlite_master WHERE name = 'types'"
 
 _FORM = "entity, text, key, is_name, prominence"
 _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Form(NamedTuple):
@@ -67,10 +70,10 @@ class KnowledgeBase:
             )
         self.path, self._index_folder = path, (path / INDEX).absolute()
         self.format_version = files.read_object(path / MANIFEST).get("format_version", 0)
-        if self.format_version != FORMAT_VERSION:
+        if self.format_version not in (1, FORMAT_VERSION):
             raise FactlinkError(
                 f"{path}: the knowledge base has format version {self.format_version}, and this "
-                f"factlink reads version {FORMAT_VERSION}. Upgrade factlink."
+                f"factlink reads up to version {FORMAT_VERSION}. Upgrade factlink."
             )
         try:
             self._database = connect(path)
@@ -123,6 +126,17 @@ class KnowledgeBase:
         """Empty for an entity that is not there."""
         rows = self._rows("SELECT description FROM entities WHERE id = ?", entity)
         return rows[0][0] if rows else ""
+
+    def types_of(self, entity: str) -> tuple[str, ...]:
+        """Empty for an entity that is not there."""
+        rows = self._rows("SELECT * FROM entities WHERE id = ?", entity)
+        return entry_of(rows[0]).types if rows else ()
+
+    def types(self) -> dict[str, int]:
+        """How many entities have each type, the commonest first."""
+        if not self._rows(HAS_TYPES):
+            return {}
+        return dict(self._rows("SELECT * FROM types WHERE entities ORDER BY entities DESC, type"))
 
     def info(self) -> dict[str, int]:
         described = self._rows("SELECT count(*) FROM entities WHERE description != ''")
@@ -217,12 +231,14 @@ class KnowledgeBase:
 
 
 def entry_of(row: tuple[Any, ...]) -> Entry:
-    return Entry(row[0], row[1], row[2], tuple(json.loads(row[3])), row[4])
+    types = (tuple(json.loads(cell)) if cell else () for cell in row[5:])
+    return Entry(row[0], row[1], row[2], tuple(json.loads(row[3])), row[4], *types)
 
 
 def row_of(entry: Entry) -> tuple[Any, ...]:
-    aliases = json.dumps(entry.aliases, ensure_ascii=False)
-    return entry.id, entry.name, entry.description, aliases, entry.prior
+    lists = entry.types, entry.head_types, entry.tail_types
+    types = (_json(own) if own else None for own in lists)
+    return entry.id, entry.name, entry.description, _json(entry.aliases), entry.prior, *types
 
 
 def forms_of(entity: Entry) -> list[Form]:

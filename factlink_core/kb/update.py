@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,7 +14,8 @@ import tantivy
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb import store as kb
-from factlink_core.kb.build import ENTRY, store, store_forms
+from factlink_core.kb.build import ENTRY, TYPES, count_types, store, store_forms
+from factlink_core.kb.entries import TYPE_FIELDS
 from factlink_core.kb.index import index_forms, share
 from factlink_core.kb.sources import read_sources
 
@@ -22,11 +24,16 @@ def add_entities(path: Path, sources: Sequence[Path], min_prior: int = 0) -> tup
     """How many entities are new, and how many replace one of the same id."""
     with _updating(path) as (database, stale):
         database.execute(f"CREATE TEMP TABLE given {ENTRY}")
-        counts = [0, 0]
+        counts, types = [0, 0], Counter[str]()
         for place, entity, _ in read_sources(sources, min_prior, relations=False):
             if store(database, "given", place, entity):
                 counts[_remove(database, entity.id, stale)] += 1
-                store(database, "entities", place, entity)
+                types.update(entity.types)
+        if types and not database.execute(kb.HAS_TYPES).fetchone():
+            _upgrade(path, database)
+        columns = ", ".join(own[1] for own in database.execute("PRAGMA table_info(entities)"))
+        database.execute(f"INSERT INTO entities SELECT {columns} FROM given")
+        count_types(database, types)
         store_forms(database, "given")
         if not any(counts):
             names = ", ".join(map(files.label, sources))
@@ -83,12 +90,26 @@ def _updating(path: Path) -> Iterator[tuple[sqlite3.Connection, list[int]]]:
         share_index()
 
 
+def _upgrade(path: Path, database: sqlite3.Connection) -> None:
+    """Version 1 stays so until it is given a type.
+
+    The manifest goes first: it keeps earlier releases out, and this one goes by the tables.
+    """
+    files.write_json(path / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
+    for table in ("entities", "relations"):
+        for column in TYPE_FIELDS:
+            database.execute(f"ALTER TABLE {table} ADD COLUMN {column} TEXT")
+    database.execute(TYPES)
+
+
 def _remove(database: sqlite3.Connection, id_: str, stale: list[int]) -> bool:
     """Whether it was there."""
     row = database.execute("SELECT * FROM entities WHERE id = ?", [id_]).fetchone()
     if row is None:
         return False
-    for form in kb.forms_of(kb.entry_of(row)):
+    entity = kb.entry_of(row)
+    count_types(database, Counter(dict.fromkeys(entity.types, -1)))
+    for form in kb.forms_of(entity):
         # With each column of the index, no namesake is scanned.
         own = "key = ? AND prominence = ? AND length(entity) = length(?) AND entity = ?"
         query = f"SELECT number FROM forms WHERE {own}"
