@@ -9,6 +9,7 @@ from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
+from factlink_core.kb.type_rules import warn_of_unknown_types, well_typed
 
 
 class Extractor:
@@ -32,6 +33,7 @@ class Extractor:
                 f"{', '.join(list(self.trained_relations)[:3])}. Build the knowledge base with no "
                 "relations, give --new_relations, or train a model on yours."
             )
+        warn_of_unknown_types(self.model.relations.values(), self.kb)
         if verifier:
             found = resources.find_checkpoint(verifier)
             self._verifier = Verifier(found, self.trained_relations.keys(), self.kb.stands_across)
@@ -74,6 +76,7 @@ class Extractor:
             workers=max(0, workers),
             on_read=on_read,
         )
+        found = well_typed(found, self.model.relations, self.kb)
         return Results(self._verifier(found) if self._verifier else found, self.kb)
 
     def warm_up(self) -> None:

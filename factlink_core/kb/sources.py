@@ -10,8 +10,9 @@ from tqdm import tqdm
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files, formats
-from factlink_core.kb import rdf, wikidata
+from factlink_core.kb import rdf
 from factlink_core.kb.entries import Entry, parse_entry, table_records
+from factlink_core.kb.readers import wikidata
 
 logger = logging.getLogger(__name__)
 
