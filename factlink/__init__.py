@@ -7,6 +7,8 @@ for document in factlink.load(kb="my_kb").extract(texts):
 """
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factlink.results import Results, draw, to_networkx, to_pandas
@@ -24,6 +26,7 @@ __all__ = [
     "Triple",
     "load",
     "load_classifier",
+    "read",
     "to_networkx",
     "to_pandas",
 ]
@@ -51,6 +54,14 @@ def load(
     from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
 
     return Extractor(checkpoint, kb, new_entities, new_relations, verifier)
+
+
+def read(path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Iterator[Document]:
+    """The documents of files and folders, lazily, as `factlink extract` reads them."""
+    from factlink.inputs import documents
+
+    named = [Path(given) for given in (path, *more)]
+    return documents.read_documents(documents.list_files(named, []), [], named)
 
 
 def load_classifier(checkpoint: str | os.PathLike[str]) -> "Classifier":

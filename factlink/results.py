@@ -1,6 +1,5 @@
 """Extracted documents as a pandas table, a NetworkX graph, or a drawing in a notebook."""
 
-import dataclasses
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -72,7 +71,8 @@ def to_pandas(documents: Iterable[Document]) -> Any:
     from factlink.exports.spreadsheet import COLUMNS, row_of
 
     pandas = import_extra("pandas", "pandas", "to_pandas")
-    return pandas.DataFrame(list(map(row_of, statements(documents))), columns=COLUMNS)
+    table = pandas.DataFrame(list(map(row_of, statements(documents))), columns=COLUMNS)
+    return table.astype({"page": "Int64"})
 
 
 def to_networkx(documents: Iterable[Document]) -> Any:
@@ -86,6 +86,6 @@ def to_networkx(documents: Iterable[Document]) -> Any:
             about = {"name": fact.tail_name, "value": value.text, "type": value.type}
             graph.add_node(tail_node(fact), **about | ({"unit": value.unit} if value.unit else {}))
         values = {"relation": fact.relation, "name": fact.relation_name, "score": fact.score}
-        evidence = list(map(dataclasses.asdict, fact.evidence))
+        evidence = [piece.to_dict() for piece in fact.evidence]
         graph.add_edge(fact.head, tail_node(fact), fact.relation, evidence=evidence, **values)
     return graph

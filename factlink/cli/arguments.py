@@ -11,6 +11,7 @@ from absl.flags import argparse_flags
 from factlink_core.kb import iris
 
 _TEXT_FILES = "plain text, Markdown, HTML, JSON Lines, CSV or TSV"
+_DOCUMENT_FILES = f"PDF, Word, {_TEXT_FILES}"
 _FACT_FILES = "CSV, TSV, JSON Lines or RDF"
 
 
@@ -94,9 +95,9 @@ def model_options(args: argparse.Namespace) -> dict[str, Any]:
     return {key: getattr(args, key) for key in keys}
 
 
-def _text_flags(parser: argparse.ArgumentParser, text: str) -> None:
+def _text_flags(parser: argparse.ArgumentParser, text: str, kinds: str = _TEXT_FILES) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_TEXT_FILES)
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=kinds)
     add("--text", action="append", default=[], help=text)
     add("--output", metavar="PATH", help="default: standard output")
 
@@ -117,7 +118,7 @@ def _profile_flag(parser: argparse.ArgumentParser) -> None:
 
 def _extract(parser: argparse.ArgumentParser) -> None:
     """Find the facts in text."""
-    _text_flags(parser, "one document")
+    _text_flags(parser, "one document", _DOCUMENT_FILES)
     _model_flags(parser)
     add = parser.add_argument
     help_ = "default: by the name of --output; else a table on a terminal; else JSON Lines"
@@ -154,7 +155,7 @@ def _serve(parser: argparse.ArgumentParser) -> None:
 def _label(parser: argparse.ArgumentParser) -> None:
     """Make a data folder to train on, from text and known facts."""
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_TEXT_FILES)
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_DOCUMENT_FILES)
     add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
     add("--facts", required=True, type=Path, metavar="FILE", help=_FACT_FILES)
     add("--output", required=True, type=Path, metavar="DIR", help="a new folder")

@@ -52,6 +52,7 @@ def draw_facts(facts: Iterable[Any], describe: Describe, *, with_evidence: bool)
         parts = (head, fact.head), (relation, fact.relation), (tail, tail_note(fact))
         cells = "".join(f"<td>{escape(name)} <small>{escape(note)}</small>" for name, note in parts)
         score = "" if fact.score is None else f"{fact.score:.2f}"
+        score += f" <small>page {page}</small>" if (page := getattr(fact, "page", None)) else ""
         yield f'<tr>{cells}<td class="score">{score}'
         if with_evidence:
             yield f"<td>{'<br>'.join(escape(str(evidence)) for evidence in fact.evidence)}"

@@ -25,10 +25,16 @@ class Evidence:
     tail_span: Span
     score: float
     sentence: str
+    page: int | None = None
 
     @property
     def spans(self) -> str:
-        return " ".join(f"{start}-{end}" for start, end in (self.head_span, self.tail_span))
+        """After the page, if there is one."""
+        spans = " ".join(f"{start}-{end}" for start, end in (self.head_span, self.tail_span))
+        return f"page {self.page}, {spans}" if self.page else spans
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self, dict_factory=_given)
 
     def __str__(self) -> str:
         return f"{self.document} ({self.spans}, {self.score:.2f}): {self.sentence}"
@@ -60,8 +66,11 @@ class Statement:
         return {self.head: self.head_name} | ({} if self.value else {self.tail: self.tail_name})
 
     def to_dict(self) -> dict[str, Any]:
-        given = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
-        return given | {"score": self.score}
+        return dataclasses.asdict(self, dict_factory=_given) | {"score": self.score}
+
+
+def _given(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in fields if value is not None}
 
 
 def tail_node(fact: Statement | Triple) -> str:
@@ -109,7 +118,7 @@ def statements(documents: Iterable[Document], *, every_pair: bool = False) -> It
             yield Statement(
                 *(t.head, t.head_name or "", t.relation, t.relation_name or ""),
                 *(t.tail, t.tail_name or ""),
-                (Evidence(document.id, t.head_span, t.tail_span, t.score, sentence),),
+                (Evidence(document.id, t.head_span, t.tail_span, t.score, sentence, t.page),),
                 *(t.tail_type, t.tail_unit),
             )
 

@@ -1,7 +1,6 @@
 """The node and relationship files of `neo4j-admin database import`, for its default options."""
 
 import csv
-import dataclasses
 import json
 import logging
 import re
@@ -65,7 +64,7 @@ def _evidence(statement: Statement) -> Iterator[str]:
     """One JSON list or, if the importer cannot take so much, several."""
     pieces, size = list[str](), 0
     for evidence in statement.evidence:
-        piece = _fitting(json.dumps(dataclasses.asdict(evidence)), "A document's id")
+        piece = _fitting(json.dumps(evidence.to_dict()), "A document's id")
         if pieces and size + _size(piece) > MOST_BYTES:
             message = "%s %s %s has too much evidence for one relationship, so it gets another."
             logger.warning(message, statement.head, statement.relation, statement.tail)

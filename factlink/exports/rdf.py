@@ -48,6 +48,8 @@ def _triples(statements: Iterable[Statement], base: str) -> Iterator[Triple]:
                 "tailEnd": tail_end,
                 "sentence": evidence.sentence,
             }
+            if evidence.page:
+                values["page"] = evidence.page
             yield Triple(node, NamedNode(f"{RDF}type"), NamedNode(f"{RDF}Statement"))
             yield from (Triple(node, NamedNode(RDF + key), end) for key, end in fact.items())
             yield from (Triple(node, NamedNode(TERMS + k), Literal(v)) for k, v in values.items())

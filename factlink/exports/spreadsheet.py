@@ -13,7 +13,7 @@ BYTE_ORDER_MARK = "\ufeff"
 _FACT = "head", "head_name", "relation", "relation_name", "tail", "tail_name", "score"
 _PLACES = "head_start", "head_end", "tail_start", "tail_end"
 _VALUE = "tail_type", "tail_unit"
-COLUMNS = "document", *_FACT, *_PLACES, "sentence", *_VALUE
+COLUMNS = "document", *_FACT, *_PLACES, "sentence", *_VALUE, "page"
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -38,7 +38,7 @@ def _guarded(cell: Any, number: str | None) -> Any:
 def row_of(statement: Statement) -> list[Any]:
     (evidence,) = statement.evidence
     places = *evidence.head_span, *evidence.tail_span
-    return _row(evidence.document, statement, *places, evidence.sentence)
+    return [*_row(evidence.document, statement, *places, evidence.sentence), evidence.page]
 
 
 def _merged_row(statement: Statement) -> list[Any]:

@@ -6,29 +6,46 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from factlink_core.errors import FactlinkError
+from factlink_core.extras import import_extra
 from factlink_core.io import files, formats
 
 logger = logging.getLogger(__name__)
 
 FORMATS = "jsonl", *formats.TABLES, "markdown", "html", "text"
+PACKED = {"pdf": "pypdfium2", "word": "docx"}
+"""The formats that are not lines of text, each with the module that it needs."""
 
 
-def text_files(folder: Path) -> list[Path]:
-    """By name. The other files are reported."""
-    kinds = ", ".join(suffix for format_ in FORMATS for suffix in formats.SUFFIXES[format_])
+def text_files(folder: Path, *, packed: bool) -> list[Path]:
+    """By name, and PDF and Word files only if `packed`. The other files are reported."""
+    wanted = [*FORMATS, *(PACKED if packed else ())]
+    kinds = ", ".join(suffix for format_ in wanted for suffix in formats.SUFFIXES[format_])
     outputs: list[Path] = []
     found = list(walk(folder, outputs))
     if outputs:
         logger.info("Skipping the output of an earlier run: %s", ", ".join(map(str, outputs)))
-    if skipped := [path for path in found if not is_text(path)]:
+    if skipped := [path for path in found if formats.by_name(path) not in wanted]:
         logger.warning("Skipping %d files that are not %s: %s ...", len(skipped), kinds, skipped[0])
     if len(skipped) == len(found):
         raise FactlinkError(f"{folder}: holds no file that ends in {kinds}. Check the path.")
-    return list(filter(is_text, found))
+    return _installed([path for path in found if formats.by_name(path) in wanted], folder)
+
+
+def _installed(paths: list[Path], folder: Path) -> list[Path]:
+    """Without those that need the extra, if that is missing."""
+    for format_, module in PACKED.items():
+        if own := {path for path in paths if formats.by_name(path) == format_}:
+            try:
+                import_extra(module, "files", f"{folder}: reading such files as {min(own).name}")
+            except FactlinkError as error:
+                if not (paths := [path for path in paths if path not in own]):
+                    raise
+                logger.warning("Skipping %d files. %s", len(own), error)
+    return paths
 
 
 def is_text(path: Path) -> bool:
-    return formats.by_name(path) in FORMATS
+    return formats.by_name(path) in (*FORMATS, *PACKED)
 
 
 def walk(top: Path, outputs: list[Path] | None = None) -> Iterator[Path]:
@@ -38,7 +55,7 @@ def walk(top: Path, outputs: list[Path] | None = None) -> Iterator[Path]:
     def under(folder: Path) -> Iterator[Path]:
         visited.add(folder.resolve())
         for path in sorted(folder.iterdir()):
-            if path.name.startswith("."):
+            if path.name.startswith((".", "~$")):  # Word marks an open file with the second.
                 continue
             if _note(path).is_file() and files.read_json(_note(path)) == _digest(path):
                 if outputs is not None:

@@ -14,6 +14,7 @@ from markdown_it.token import Token
 from factlink_core.text.sentences import PARAGRAPH
 
 _WORD = re.compile(r"[^\W_]+|\S")
+_LINE = re.compile(r".*\n|.+")
 _MARKS = str.maketrans(dict.fromkeys("*_~`[]!#>\\=+-", " "))
 _Rule = Callable[[rules_inline.StateInline, bool], bool]
 
@@ -38,7 +39,7 @@ _PARSER.inline.ruler.at("image", _noting_target(rules_inline.image, 1))
 
 
 def without_markdown(text: str) -> str:
-    """The text with white space in place of its markup, so that every word keeps its offset."""
+    """The text with white space in place of markup and code, so that each word keeps its offset."""
     starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text)), len(text)]
     kept, done, block_ends = list[str](), 0, set[int]()
     for block in _PARSER.parse(text.replace("\0", " ")):
@@ -63,7 +64,10 @@ def _block_pieces(block: Token, text: str, start: int, end: int) -> Iterator[tup
         yield from _words(f"{block.info} {block.markup}", is_read=len(block.info) > 3)
     elif block.type == "fence":
         yield from _words(block.info, is_read=False)
-        yield from _words(block.content, is_read=True)
+        # One that is never closed takes in all that follows, which is likelier prose than code.
+        assert block.map
+        is_closed = block.map[1] - block.map[0] == len(_LINE.findall(block.content)) + 2
+        yield from _words(block.content, is_read=not is_closed)
     else:
         yield from _inline_pieces(block)
 

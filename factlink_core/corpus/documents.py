@@ -1,5 +1,6 @@
 """The corpus format: documents and their triples, a line a document."""
 
+import bisect
 import dataclasses
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from pathlib import Path
@@ -46,6 +47,8 @@ class Triple:
     tail_type: str | None = None
     """For a value: "date", "quantity", or "text" if it has no sure value. None for an entity."""
     tail_unit: str | None = None
+    page: int | None = None
+    """In a PDF: that of the earlier of its two mentions, from 1."""
 
     @property
     def fact(self) -> Fact:
@@ -98,6 +101,8 @@ class Document:
     """The text with spaces in place of its markup, if it has any."""
     names: tuple[Span, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     """Where a tagger has found names, in order. They take the place of the mention finder's."""
+    pages: tuple[int, ...] = dataclasses.field(default=(), compare=False, repr=False)
+    """In a PDF: the offset at which each page starts."""
     draw: ClassVar[Callable[["Document"], str | None]] = lambda _: None
     """Its HTML for a notebook. `factlink`, which has the drawing, sets it."""
 
@@ -130,9 +135,15 @@ class Document:
     def with_triples(
         self, triples: Iterable[Triple], mentions: Iterable[tuple[str, Span]] = ()
     ) -> "Document":
-        """The same text with these, and with no other label."""
-        labels = tuple(triples), tuple(mentions)
-        return Document(self.id, self.text, *labels, place=self.place, unmarked=self.unmarked)
+        """The same text with these, each on its page, and with no other label."""
+        labels = tuple(map(self._paged, triples) if self.pages else triples), tuple(mentions)
+        return Document(
+            self.id, self.text, *labels, place=self.place, unmarked=self.unmarked, pages=self.pages
+        )
+
+    def _paged(self, triple: Triple) -> Triple:
+        pages = (bisect.bisect(self.pages, span[0]) for _, span in triple.ends if span)
+        return dataclasses.replace(triple, page=min(pages, default=None))
 
     def within(self, entities: Container[str]) -> "Document":
         """Without the labels that have a value, or an entity that is not among these."""

@@ -9,7 +9,7 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -62,18 +62,29 @@ def require_unicode(text: str, place: str) -> str:
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a plain or compressed file, with their line ends as written."""
-    name, number = label(path), 0
-    try:
-        with contextlib.ExitStack() as stack:
-            raw: Any = sys.stdin.buffer
+    with open_bytes(path) as raw:
+        yield from lines_of(raw, label(path))
+
+
+@contextlib.contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """A plain or compressed file as a stream that can `peek` at its start."""
+    with contextlib.ExitStack() as stack:
+        with reading(label(path)):
+            raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
             if path != STDIN:
-                raw = stack.enter_context(path.open("rb"))
                 raw.raw.name = ""  # So that xopen goes by the content: browsers unpack a `.gz`.
             if not re.match(rb"BZh(?!\d)", raw.peek(4)):  # xopen would take this text for bzip2.
                 raw = xopen(raw, "rb", threads=0)
-            encoding = json.detect_encoding(raw.peek(4)[:4])
-            stream = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="")
-            stack.callback(stream.detach)
+            raw.peek(4)
+        yield raw
+
+
+def lines_of(raw: Any, name: str) -> Iterator[str]:
+    number, encoding = 0, json.detect_encoding(raw.peek(4)[:4])
+    stream = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="")
+    try:
+        with reading(name, lambda: number + 1):
             while line := stream.readline(MAX_CHARACTERS + 1):
                 number += 1
                 if len(line) > MAX_CHARACTERS:
@@ -82,6 +93,16 @@ def read_lines(path: Path) -> Iterator[str]:
                         "Split it."
                     )
                 yield require_unicode(line, f"{name}:{number}")
+    finally:
+        if not raw.closed:
+            stream.detach()
+
+
+@contextlib.contextmanager
+def reading(name: str, line: Callable[[], int] = lambda: 1) -> Iterator[None]:
+    """Gives a fault of the disk or of a decompressor its place and its remedy."""
+    try:
+        yield
     except FactlinkError:
         raise
     except Exception as error:  # Each decompressor has a class of its own, and no `strerror`.
@@ -89,7 +110,7 @@ def read_lines(path: Path) -> Iterator[str]:
             what = "who may read it" if isinstance(error, PermissionError) else "the path"
             raise FactlinkError(f"{name}: {cause}. Check {what}.") from error
         raise FactlinkError(
-            f"{name}:{number + 1}: the file is damaged or cut off ({error}). Get a whole copy."
+            f"{name}:{line()}: the file is damaged or cut off ({error}). Get a whole copy."
         ) from error
 
 

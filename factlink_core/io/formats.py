@@ -23,7 +23,9 @@ SUFFIXES = {
     "ttl": (".ttl",),
     "trig": (".trig", ".owl"),
     "xml": (".rdf", ".xml"),
-    "binary": (".xlsx", ".xls", ".ods", ".parquet", ".sqlite", ".db", ".pdf", ".docx", ".zip"),
+    "binary": (".xlsx", ".xls", ".ods", ".parquet", ".sqlite", ".db", ".zip"),
+    "pdf": (".pdf",),
+    "word": (".docx", ".docm", ".doc"),
 }
 _SURE = {
     "wikidata": r'\[\Z|(?=[\[{].*"labels")(?!.*"name")',
@@ -41,7 +43,12 @@ def by_name(path: Path) -> str | None:
 
 def open_as(path: Path, *accepted: str) -> tuple[str, Iterator[str]]:
     """Which of these formats the file has, and its lines. If nothing tells, it is the last."""
-    ahead, lines = itertools.tee(files.read_lines(path))
+    return tell(path, files.read_lines(path), *accepted)
+
+
+def tell(path: Path, lines: Iterator[str], *accepted: str) -> tuple[str, Iterator[str]]:
+    """The same of a file that is open."""
+    ahead, lines = itertools.tee(lines)
     first = next((line.strip() for line in ahead if line.strip()), "")
     named = by_name(path)
     is_data = "text" not in accepted

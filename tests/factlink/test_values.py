@@ -125,7 +125,7 @@ def test_merging_keeps_values_units_and_entities_apart(run):
 
 def test_a_row_is_the_best_pair_of_its_sentence(run):
     found = rows(run("extract", "--format=csv"))
-    assert list(found[0])[11:] == ["tail_end", "sentence", "tail_type", "tail_unit"]
+    assert list(found[0])[11:] == ["tail_end", "sentence", "tail_type", "tail_unit", "page"]
     assert [(r["head_start"], r["score"]) for r in found if r["tail"] == "1961"] == [
         (str(t.head_span[0]), str(t.score)) for t in (TRIPLES[1], *TRIPLES[-2:])
     ]

@@ -8,7 +8,7 @@ from factlink.inputs import documents as inputs
 
 
 def run(args: argparse.Namespace) -> None:
-    paths = inputs.list_files(args.paths, args.text)
+    paths = inputs.list_files(args.paths, args.text, packed=False)
     formats.named_format(args.output, "jsonl")
     with writers.open_output(args.output) as stream:
         classifier = factlink.load_classifier(args.checkpoint)

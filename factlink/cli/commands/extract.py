@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
 
         is_shown = bool(args.output) or not stream.isatty()
         bar = stack.enter_context(progress.progress_bar(paths, shown=is_shown))
-        documents = inputs.read_documents(paths, args.text, bar)
+        documents = inputs.read_documents(paths, args.text, args.paths, bar.update)
         extract = _extraction(args, extractor, bar, ray)
         if journal:
             extract = functools.partial(resuming.resumed, extract, journal=journal, job=_job(args))

@@ -24,7 +24,8 @@ def run(args: argparse.Namespace) -> None:
     relations = kb.relations or resources.bundled_relations()
     facts = _usable_facts(args, kb)
     with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
-        sentences = label_sentences(inputs.read_documents(paths, [], bar), kb, facts)
+        documents = inputs.read_documents(paths, [], args.paths, bar.update)
+        sentences = label_sentences(documents, kb, facts)
         counts, found = write_data_folder(folder, sentences, kb, relations)
     logger.info("The text names %d of %d known facts.", len(found), len(facts))
     for split in SPLITS:
