@@ -47,6 +47,8 @@ def test_a_kb_of_version_2_opens_whole_and_takes_updates(tmp_path, jsonl):
     opened = KnowledgeBase(shutil.copytree(STORED.with_name("v2") / "kb", tmp_path / "kb"))
     izmir = Entry("t5", "İzmir", "port", ("Old Smyrna",), 90, ("city", "place"))
     assert opened.search("smyrna") == [izmir]
+    assert opened["x"] == Entry("x", "Heart Failure", common_noun=True)
+    assert [form.text for form in opened.named("heart failure")] == ["heart failure"]
     born = Entry("born", "born in", head_types=("person",), tail_types=("place", "date"))
     assert opened.relations == {"born": born}
     assert opened.types() == {"place": 2, "city": 1, "person": 1}

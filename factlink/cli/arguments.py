@@ -224,7 +224,7 @@ def _kb(parser: argparse.ArgumentParser) -> None:
         action.add_argument("kb", type=Path, metavar="DIR")
     remove.add_argument("ids", nargs="+", metavar="ID")
     for add in (build.add_argument, update.add_argument):
-        help_ = "JSON Lines, CSV, TSV, RDF or a Wikidata dump; - is standard input"
+        help_ = "JSON Lines, CSV, TSV, RDF, OBO, GeoNames or a Wikidata dump; - is standard input"
         add("sources", nargs="+", type=Path, metavar="SOURCE", help=help_)
         help_ = "leave out entities with fewer sitelinks, or a lower prior"
         add(
@@ -240,7 +240,7 @@ def _kb(parser: argparse.ArgumentParser) -> None:
     add("--relations", type=Path, metavar="FILE", help="the relations to extract (default: all)")
     add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
     add("--overwrite", action="store_true", help="replace a knowledge base that is there")
-    info = actions.add_parser("info", help="count what it holds")
+    info = actions.add_parser("info", help="count what it holds, and list its types")
     search = actions.add_parser("search", help="find entities by name")
     for action in (info, search):
         action.add_argument("kb", type=Path, metavar="DIR")

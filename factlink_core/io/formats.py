@@ -9,7 +9,7 @@ from factlink_core.io import files
 
 PROSE = "text", "markdown", "html"
 TABLES = "csv", "tsv"
-RDF = "nt", "nq", "ttl", "trig", "xml"
+RDF = "nt", "nq", "ttl", "trig", "xml", "jsonld"
 
 SUFFIXES = {
     "text": (".txt",),
@@ -26,14 +26,20 @@ SUFFIXES = {
     "binary": (".xlsx", ".xls", ".ods", ".parquet", ".sqlite", ".db", ".zip"),
     "pdf": (".pdf",),
     "word": (".docx", ".docm", ".doc"),
+    "jsonld": (".jsonld",),
+    "obo": (".obo",),
 }
 _SURE = {
-    "wikidata": r'\[\Z|(?=[\[{].*"labels")(?!.*"name")',
+    "jsonld": r'[\[\s]*\{\s*"@(context|graph|id)"',
+    "wikidata": r'\[\Z|(?=[\[{].*"labels" *:)(?!.*"name" *:)',
+    "obo": r"format-version:|\[(Term|Typedef)\]",
+    "geonames": r"\d+(\t[^\t]*){3}(\t-?[\d.]+){2}\t[A-Z]?(\t[^\t]*){11}\t\d{4}-\d\d-\d\d\Z",
+    "geonames-rdf": r"https?://sws\.geonames\.org/\d+/?\Z",
     "jsonl": r'\{ *"',
     "xml": r"<[?!]|<rdf:RDF",
     "semeval": r'\d+\s+".*"',
 }
-"""Openings that count for more than the name, unless that is one of prose."""
+"""Openings that count for more than the name, unless that is one of prose or JSON-LD."""
 _LIKELY = {"html": r"(?i)<!doctype html|<html", "trig": r"(?i)[<#]|_:|@?(prefix|base) "}
 
 
@@ -51,9 +57,12 @@ def tell(path: Path, lines: Iterator[str], *accepted: str) -> tuple[str, Iterato
     ahead, lines = itertools.tee(lines)
     first = next((line.strip() for line in ahead if line.strip()), "")
     named = by_name(path)
+    if "jsonld" in accepted and first in ("[", "{", "[{", "[ {"):  # It is laid out for reading.
+        opening = first + "".join(itertools.islice(ahead, 2))
+        first = opening if re.match(_SURE["jsonld"], opening) else first
     is_data = "text" not in accepted
     guesses = [
-        named in PROSE and named,
+        named in (*PROSE, "jsonld") and named,
         *(key for key, opening in _SURE.items() if re.match(opening, first)),
         is_data and not first and "jsonl",  # It alone has no header, so it may be empty.
         named,

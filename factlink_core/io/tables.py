@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
@@ -36,32 +36,65 @@ def from_text(cell: str) -> str:
 
 
 def read_table(
-    lines: Iterator[str], name: str, columns: Columns, required: Sequence[str], listed: str = ""
+    lines: Iterator[str], name: str, columns: Columns, required: Sequence[str]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row that is not empty, by field, with its `file:line`.
+    """Each row that is not empty, by field, with its `file:line`."""
+    for place, row in Table(lines, name, lambda _: columns, required):
+        yield place, {field: cells[0] for field, cells in row.items()}
 
-    The field `listed` takes all its columns, numbered ones too, a line each.
-    """
-    head = list(itertools.islice(lines, HEADER_WITHIN))
-    header = _find_header(head, name, columns, required)
-    titles, width, where = header.titles, len(header.cells), {}
-    for field, known in columns.items():
-        if field == listed:
-            where[field] = [n for n, t in enumerate(titles) if t.rstrip(" 0123456789") in known]
-        elif title := next((title for title in known if title in titles), None):
-            where[field] = [titles.index(title)]
-            if titles.count(title) > 1:
-                raise FactlinkError(f'{name}:{header.end}: two columns are "{title}". Rename one.')
-    for place, cells in _rows(itertools.chain(head[header.end :], lines), name, header):
-        if any(cell.strip() for cell in cells[width:]):
-            raise FactlinkError(
-                f"{place}: the row has more cells than the header. Put a cell that holds "
-                f"{header.separator!r} in double quotes."
-            )
-        # A table of one column writes a blank cell as "", which is not an empty row.
-        if (any(map(str.strip, cells)) and cells != header.cells) or (width, cells) == (1, [""]):
-            cells += [""] * (width - len(cells))
-            yield place, {field: "\n".join(cells[n] for n in own) for field, own in where.items()}
+
+class Table:
+    """For a table whose titles decide what its columns are, or whose fields have several."""
+
+    def __init__(
+        self,
+        lines: Iterator[str],
+        name: str,
+        columns: Callable[[Sequence[str]], Columns],
+        required: Sequence[str],
+        listed: Container[str] = (),
+    ) -> None:
+        """A field that is `listed` takes all its columns, numbered ones too."""
+        head = list(itertools.islice(lines, HEADER_WITHIN))
+        header = self._header = _find_header(head, name, columns, required)
+        self._rows = _rows(itertools.chain(head[header.end :], lines), name, header)
+        self.titles, self.is_sparql = header.titles, header.is_sparql
+        self._where: dict[str, list[int]] = {}
+        plain = [title.rstrip(" 0123456789") for title in self.titles]
+        for field, known in columns(self.titles).items():
+            if field in listed:
+                self._where[field] = [n for n, title in enumerate(plain) if title in known]
+            elif title := next((title for title in known if title in self.titles), None):
+                self._where[field] = [self.titles.index(title)]
+                if self.titles.count(title) > 1:
+                    raise FactlinkError(
+                        f'{name}:{header.end}: two columns are "{title}". Rename one.'
+                    )
+
+    def titles_of(self, field: str) -> list[str]:
+        return [self.titles[number] for number in self._where[field]]
+
+    @property
+    def unused(self) -> list[str]:
+        """The titles that are of no field, as they are written."""
+        used = {number for own in self._where.values() for number in own}
+        cells = (cell.strip() for n, cell in enumerate(self._header.cells) if n not in used)
+        return list(filter(None, cells))
+
+    def __iter__(self) -> Iterator[tuple[str, dict[str, list[str]]]]:
+        """Each row that is not empty, as the cells of each field, with its `file:line`."""
+        header, width = self._header, len(self.titles)
+        for place, cells in self._rows:
+            if any(cell.strip() for cell in cells[width:]):
+                raise FactlinkError(
+                    f"{place}: the row has more cells than the header. Put a cell that holds "
+                    f"{header.separator!r} in double quotes."
+                )
+            # A table of one column writes a blank cell as "", which is not an empty row.
+            is_blank_cell = (width, cells) == (1, [""])
+            if (any(map(str.strip, cells)) and cells != header.cells) or is_blank_cell:
+                cells += [""] * (width - len(cells))
+                yield place, {field: [cells[n] for n in own] for field, own in self._where.items()}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,9 +109,17 @@ class _Header:
     def titles(self) -> list[str]:
         return [" ".join(re.findall(r"[^\W_]+", cell.lower())) for cell in self.cells]
 
+    @property
+    def is_sparql(self) -> bool:
+        """In the TSV of a SPARQL query, quotes and backslashes belong to the terms."""
+        return self.separator == "\t" and all(cell.startswith("?") for cell in self.cells)
+
 
 def _find_header(
-    head: Sequence[str], name: str, columns: Columns, required: Sequence[str]
+    head: Sequence[str],
+    name: str,
+    columns: Callable[[Sequence[str]], Columns],
+    required: Sequence[str],
 ) -> _Header:
     """Of the rows that have the required titles, the first with the most known ones."""
     best, most = None, 0
@@ -87,8 +128,8 @@ def _find_header(
             reader = csv.reader(head[start:], delimiter=separator)
             cells = next(reader)
             row = _Header(start, start + reader.line_num, separator, cells)
-            titles = set(row.titles)
-            fields = {field for field, known in columns.items() if titles.intersection(known)}
+            titles = row.titles
+            fields = {f for f, known in columns(titles).items() if set(titles).intersection(known)}
             if fields.issuperset(required) and len(fields) > most:
                 best, most = row, len(fields)
     if not best:
@@ -111,7 +152,13 @@ def _rows(lines: Iterable[str], name: str, header: _Header) -> Iterator[tuple[st
             yield line
 
     is_spaced = any(cell.startswith(" ") for cell in header.cells[1:])
-    reader = csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=is_spaced)
+    reader = csv.reader(
+        remembered(),
+        delimiter=separator,
+        strict=True,
+        skipinitialspace=is_spaced,
+        quoting=csv.QUOTE_NONE if header.is_sparql else csv.QUOTE_MINIMAL,
+    )
     while True:
         try:
             cells, fault = next(reader), None

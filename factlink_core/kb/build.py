@@ -14,13 +14,13 @@ from factlink_core.io import files, scratch
 from factlink_core.kb import index
 from factlink_core.kb import store as kb
 from factlink_core.kb.entries import Entry
-from factlink_core.kb.sources import read_relations, read_sources
+from factlink_core.kb.sources import read_sources
 
 logger = logging.getLogger(__name__)
 
 ENTRY = """(
     id TEXT PRIMARY KEY, name TEXT, description TEXT, aliases TEXT, prior INTEGER,
-    types TEXT, head_types TEXT, tail_types TEXT
+    types TEXT, head_types TEXT, tail_types TEXT, common_noun INTEGER
 )"""
 TYPES = "CREATE TABLE types (type TEXT PRIMARY KEY, entities INTEGER)"
 # The folder is renamed into place when it is complete, so the build needs no journal.
@@ -95,7 +95,7 @@ def _require_room(output: Path, overwrite: bool) -> None:
 def store(database: sqlite3.Connection, table: str, place: str, entry: Entry) -> bool:
     """Inserts the entry, and says whether it is new. One that repeats an earlier one is not."""
     row = kb.row_of(entry)
-    if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?,?,?,?,?)", row).rowcount:
+    if database.execute(f"INSERT OR IGNORE INTO {table} VALUES (?,?,?,?,?,?,?,?,?)", row).rowcount:
         return True
     if database.execute(f"SELECT * FROM {table} WHERE id = ?", row[:1]).fetchone() != row:
         raise FactlinkError(
@@ -142,12 +142,10 @@ def _fill(
     database: sqlite3.Connection, sources: Sequence[Path], relations: Path | None, min_prior: int
 ) -> None:
     database.executescript(_TABLES)
-    for place, relation in read_relations(relations) if relations else ():
-        store(database, "relations", place, relation)
     types = Counter[str]()
-    for place, entry, is_relation in read_sources(sources, min_prior, relations=not relations):
+    for place, entry, is_relation in read_sources(sources, min_prior, relations=relations or True):
         is_new = store(database, "relations" if is_relation else "entities", place, entry)
-        if entry.types and is_new and not is_relation:
+        if entry.types and is_new:
             types.update(entry.types)
     count_types(database, types)
     if sources and not database.execute("SELECT 1 FROM entities").fetchone():

@@ -1,8 +1,7 @@
-"""An entity or a relation, and its form as a JSON object or as a row of a table."""
+"""An entity or a relation, and its form as a JSON object."""
 
-import contextlib
 import dataclasses
-import json
+import operator
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,20 +9,17 @@ from typing import Any
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
-from factlink_core.io.tables import read_table
 
 MAX_NAME = 2_000
 """The most characters in a name or an alias."""
 TYPE_FIELDS = "types", "head_types", "tail_types"
-_COLUMNS = {
-    "id": ("id", "entity id", "relation id", "identifier", "qid", "iri", "uri", "item"),
-    "name": ("name", "entity name", "relation name", "label", "itemlabel"),
-    "description": ("description", "definition", "itemdescription"),
-    "aliases": ("aliases", "alias", "synonyms", "synonym"),
-    "prior": ("prior", "sitelinks"),
-}
-_SPARQL_TERM = re.compile(r'\A(?:<(\w+://\S+)>|"(.*)"@[a-zA-Z-]+)\Z')
-"""An IRI or a label, as the TSV of a SPARQL query wraps it."""
+RARE_FIELDS = *TYPE_FIELDS, "common_noun"
+"""Those that most entries lack, and that a knowledge base of format version 1 cannot hold."""
+
+Record = dict[str, Any]
+"""An entry as the object of JSON Lines."""
+Item = tuple[str, Record, bool | None]
+"""A place, an entry's object, and whether it is a property. Not every format says."""
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -41,11 +37,12 @@ class Entry:
     head_types: tuple[str, ...] = ()
     tail_types: tuple[str, ...] = ()
     """A relation's head and tail must each have one of theirs, if any are given."""
+    common_noun: bool = False
+    """Whether its names have their capitals only as headings do, like MeSH's Heart Failure."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Candidates pass between processes, and a dataclass's own way is slow."""
-        types = self.types, self.head_types, self.tail_types
-        return type(self), (self.id, self.name, self.description, self.aliases, self.prior, *types)
+        return type(self), _values(self)
 
     @property
     def prominence(self) -> int:
@@ -53,10 +50,13 @@ class Entry:
 
     def to_dict(self) -> dict[str, Any]:
         given = {key: own for key, own in dataclasses.asdict(self).items() if own is not None}
-        return {key: own for key, own in given.items() if own or key not in TYPE_FIELDS}
+        return {key: own for key, own in given.items() if own or key not in RARE_FIELDS}
 
 
-def parse_entry(record: dict[str, Any], place: str) -> Entry:
+_values = operator.attrgetter(*(field.name for field in dataclasses.fields(Entry)))
+
+
+def parse_entry(record: Record, place: str) -> Entry:
     entry = Entry(
         id=files.string_field(record, "id", place),
         name=files.string_field(record, "name", place),
@@ -66,6 +66,7 @@ def parse_entry(record: dict[str, Any], place: str) -> Entry:
         types=_strings(record, "types", place),
         head_types=_strings(record, "head_types", place),
         tail_types=_strings(record, "tail_types", place),
+        common_noun=is_true(record.get("common_noun")),
     )
     if max(map(len, (entry.name, *entry.aliases))) > MAX_NAME:
         raise FactlinkError(
@@ -79,22 +80,12 @@ def read_entries(path: Path) -> Iterator[tuple[str, Entry]]:
     return ((place, parse_entry(record, place)) for place, record in files.read_records(path))
 
 
-def table_records(lines: Iterator[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The rows of a table of entries, as the objects of JSON Lines."""
-    for place, row in read_table(lines, name, _COLUMNS, ("id", "name"), listed="aliases"):
-        row = {key: _SPARQL_TERM.sub(r"\1\2", cell) for key, cell in row.items()}
-        yield place, {**row, "aliases": _split_aliases(row["aliases"])}
+def is_true(value: object) -> bool:
+    """As JSON, RDF or a spreadsheet writes it."""
+    return bool(value) and str(value).strip().lower() in ("true", "yes", "1", "1.0")
 
 
-def _split_aliases(cell: str) -> list[Any]:
-    """A comma does not separate, since names such as "Paris, Texas" hold one."""
-    if cell.lstrip().startswith("["):
-        with contextlib.suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    return re.split(r"[|;\r\n]", cell)
-
-
-def _strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+def _strings(record: Record, key: str, place: str) -> tuple[str, ...]:
     if not (listed := record.get(key)):
         return ()
     if isinstance(listed, str) and key in TYPE_FIELDS:

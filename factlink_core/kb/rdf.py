@@ -1,21 +1,23 @@
-"""Reading RDF: its statements, and the entries that its labels describe."""
+"""Reading the statements of RDF, in any of its syntaxes and as it is published."""
 
 import io
-import itertools
-from collections import Counter
+import json
+import logging
+import re
 from collections.abc import Iterator
 from typing import Any
 from xml.parsers import expat
 
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import Quad, RdfFormat, parse
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import scratch
-from factlink_core.kb.iris import BASE, ENTITY, to_id
+from factlink_core.io import files
+from factlink_core.kb.iris import BASE
+
+logger = logging.getLogger(__name__)
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-_SKOS, _OWL = "http://www.w3.org/2004/02/skos/core#", "http://www.w3.org/2002/07/owl#"
 
 _SYNTAXES = {
     "nt": RdfFormat.N_TRIPLES,
@@ -23,127 +25,149 @@ _SYNTAXES = {
     "ttl": RdfFormat.TURTLE,
     "trig": RdfFormat.TRIG,
     "xml": RdfFormat.RDF_XML,
+    "jsonld": RdfFormat.JSON_LD,
 }
-
-_NAMES = (
-    *(f"{_SKOS}prefLabel", f"{RDFS}label", "http://schema.org/name", "https://schema.org/name"),
-    "http://xmlns.com/foaf/0.1/name",
-)
-_ALIASES = f"{_SKOS}altLabel", f"{_SKOS}hiddenLabel"
-_DESCRIPTIONS = (
-    *(f"{_SKOS}definition", "http://schema.org/description", "https://schema.org/description"),
-    f"{RDFS}comment",
-)
-_TEXTS = *_NAMES, *_ALIASES, *_DESCRIPTIONS
-_PROPERTY, _SCHEME, _SITELINK = range(len(_TEXTS), len(_TEXTS) + 3)
-_TYPES = {
-    f"{RDF}Property": _PROPERTY,
-    **{f"{_OWL}{kind}Property": _PROPERTY for kind in ("Object", "Datatype", "Annotation")},
-    f"{_OWL}Ontology": _SCHEME,
-    f"{_SKOS}ConceptScheme": _SCHEME,
+_BLOCK = 1 << 16
+_LOCALE = re.compile(r'("@(?<=\S"@)[A-Za-z]{2,3})_(?=[A-Za-z0-9]{2,4}\s*[.;,\]<])')
+"""A language tag that is written as a locale, such as `en_US`."""
+_ODD_TERM = re.compile("language|escape", re.IGNORECASE)
+_SCHEMA_CONTEXT = re.compile(r"https?://(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?")
+_SCHEMA = {"@vocab": "http://schema.org/", "schema": "http://schema.org/"}
+_SCHEMA |= {"id": "@id", "type": "@type"}
+_NOT_RDF = {
+    "Ontology": "OWL/XML. Save it as RDF/XML or Turtle, as Protégé and ROBOT can",
+    "DescriptorRecordSet": "MeSH's XML. Give its RDF, which is named mesh.nt.gz",
+    "SupplementalRecordSet": "MeSH's XML. Give its RDF, which is named mesh.nt.gz",
 }
-_FOREIGN = 4
+"""By the root element."""
 
 
 def read_statements(lines: Iterator[str], name: str, format_: str) -> Iterator[Quad]:
-    syntax = _SYNTAXES[format_]
-    if syntax == RdfFormat.RDF_XML:
-        lines = _well_formed(lines, name)
-    try:
-        yield from parse(io.BufferedReader(_Bytes(lines)), syntax, base_iri=BASE)
-    except SyntaxError as error:
-        place = f"{name}:{error.lineno}" if error.lineno else name
-        raise FactlinkError(
-            f"{place}: not valid {syntax.name} ({error.msg:.200}). Fix it."
-        ) from error
-    except MemoryError as error:  # The parser's buffer is full.
-        raise FactlinkError(f"{name}: a term is over 16 MiB. Shorten or remove it.") from error
+    """IRIs and language tags are taken as they are written, valid or not."""
+    if format_ == "geonames-rdf":  # A place's address on one line, and its document on the next.
+        for place, line in files.numbered(lines, name):
+            if not line.startswith("http"):
+                yield from _parsed(_plain_xml(iter([line]), place), place, RdfFormat.RDF_XML)
+        return
+    if format_ == "xml":
+        blocks = _plain_xml(_blocks(lines), name)
+    elif format_ == "jsonld":
+        blocks = _with_contexts("".join(lines), name)
+    else:
+        blocks = (_LOCALE.sub(r"\1-", block).encode() for block in _blocks(lines))
+    yield from _parsed(blocks, name, _SYNTAXES[format_])
 
 
-def _well_formed(lines: Iterator[str], name: str) -> Iterator[str]:
-    """The RDF parser takes XML that is cut off for whole, and names no line."""
-    checker = expat.ParserCreate()
-    try:
-        for line in lines:
-            checker.Parse(line)
-            yield line
-        checker.Parse("", True)
-    except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        raise FactlinkError(f"{name}:{error.lineno}: not whole XML ({cause}). Fix it.") from error
+def _parsed(blocks: Iterator[bytes], name: str, syntax: RdfFormat) -> Iterator[Quad]:
+    parser = parse(io.BufferedReader(_Bytes(blocks)), syntax, base_iri=BASE, lenient=True)
+    odd = list[int | None]()
+    while True:
+        try:
+            yield from parser
+            break
+        except SyntaxError as error:
+            # These two go on at the next line. Any other syntax would lose more than one statement.
+            if syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS) and _ODD_TERM.search(error.msg):
+                odd.append(error.lineno)
+                continue
+            is_rewritten = syntax == RdfFormat.JSON_LD
+            place = f"{name}:{error.lineno}" if error.lineno and not is_rewritten else name
+            raise FactlinkError(
+                f"{place}: not valid {syntax.name} ({error.msg:.200}). Fix it."
+            ) from error
+        except MemoryError as error:  # The parser's buffer is full.
+            raise FactlinkError(f"{name}: a term is over 16 MiB. Shorten or remove it.") from error
+    if odd:
+        message = "%s:%s: skipped for a broken language tag or escape; such lines in all: %d."
+        logger.warning(message, name, odd[0], len(set(odd)))
 
 
-def labelled(
-    statements: Iterator[Quad], name: str, skipped: Counter[str]
-) -> Iterator[tuple[str, dict[str, Any], bool]]:
-    """Each labelled subject's place, its object in our own format, and whether it is a property.
+def _blocks(lines: Iterator[str]) -> Iterator[str]:
+    """Whole lines, enough at once that the calls between the parsers do not count."""
+    taken, size = [], 0
+    for line in lines:
+        taken.append(line)
+        if (size := size + len(line)) > _BLOCK:
+            yield "".join(taken)
+            taken, size = [], 0
+    yield "".join(taken)
 
-    Its statements may stand anywhere in the file, so they are sorted on disk.
+
+def _plain_xml(blocks: Iterator[str], name: str) -> Iterator[bytes]:
+    """With what stands before its root element in the one form that the RDF parser reads.
+
+    That parser also takes XML that is cut off for whole, and names no line.
     """
-    with scratch.temporary_database(f"{name}: sorting its labels") as database:
-        database.execute("CREATE TABLE said (subject TEXT, language INT, kind INT, text TEXT)")
-        database.executemany("INSERT INTO said VALUES (?,?,?,?)", _rows(statements, skipped))
-        rows = database.execute("SELECT * FROM said ORDER BY subject, language, kind, text")
-        for subject, group in itertools.groupby(rows, lambda row: row[0]):
-            said = [(kind, text) for _, language, kind, text in group if language < _FOREIGN]
-            names, aliases, descriptions = (
-                [text for kind, text in said if kind < _PROPERTY and _TEXTS[kind] in predicates]
-                for predicates in (_NAMES, _ALIASES, _DESCRIPTIONS)
+    checker, entities, roots = expat.ParserCreate("utf-8"), dict[str, str](), list[int]()
+
+    def on_entity(key: str, is_parameter: bool, value: str | None, *_: object) -> None:
+        if value is not None and not is_parameter:
+            entities[key] = re.sub('["<>]', lambda match: f"&#{ord(match[0])};", value)
+
+    def on_root(tag: str, attributes: dict[str, str]) -> None:
+        if tag in _NOT_RDF and "rdf:about" not in attributes:
+            raise FactlinkError(f"{name}: this is {_NOT_RDF[tag]}.")
+        roots.append(checker.CurrentByteIndex)
+        checker.StartElementHandler = None
+
+    checker.EntityDeclHandler, checker.StartElementHandler = on_entity, on_root
+    start = b""
+    try:
+        for block in map(str.encode, blocks):
+            had_root = bool(roots)
+            checker.Parse(block)
+            if had_root:
+                yield block
+            elif (start := start + block) and roots:
+                listed = "".join(f'<!ENTITY {key} "{value}">' for key, value in entities.items())
+                yield f"<!DOCTYPE rdf [{listed}]>".encode() + start[roots[0] :]
+        checker.Parse(b"", True)
+    except expat.ExpatError as error:
+        place = name if re.search(r":\d+$", name) else f"{name}:{error.lineno}"
+        cause = expat.ErrorString(error.code)
+        raise FactlinkError(f"{place}: not whole XML ({cause}). Fix it.") from error
+
+
+def _with_contexts(text: str, name: str) -> Iterator[bytes]:
+    """One or more documents of JSON-LD, as a list that names no context on the web."""
+
+    def inline(context: object) -> object:
+        if isinstance(context, str) and not _SCHEMA_CONTEXT.fullmatch(context):
+            raise FactlinkError(
+                f"{name}: its context is at {context:.200}, and factlink fetches nothing. "
+                'Put the object that is there in place of the address, after "@context".'
             )
-            if (_SCHEME, "") in said:
-                skipped["ontologies and concept schemes"] += 1
-            elif (_SITELINK, "") in said:
-                skipped["sitelinks"] += 1
-            elif not names:
-                skipped["with no English or untagged label"] += 1
-            else:
-                record = {
-                    "id": to_id(subject, BASE),
-                    "name": names[0],
-                    "description": next(iter(descriptions), ""),
-                    "aliases": [alias for alias in names + aliases if alias != names[0]],
-                }
-                is_property = (_PROPERTY, "") in said or subject.startswith(f"{ENTITY}P")
-                yield f"{name}: <{subject}>", record, is_property
+        return _SCHEMA if isinstance(context, str) else context
 
+    def resolved(node: dict[str, Any]) -> dict[str, Any]:
+        if context := node.get("@context"):
+            node["@context"] = [*map(inline, context if isinstance(context, list) else [context])]
+        return node
 
-def _rows(statements: Iterator[Quad], skipped: Counter[str]) -> Iterator[tuple[str, int, int, str]]:
-    for statement in statements:
-        subject, predicate, value = statement.subject, statement.predicate.value, statement.object
-        if not isinstance(subject, NamedNode):
-            skipped["labels of blank nodes"] += predicate in _NAMES
-        elif isinstance(value, Literal) and predicate in _TEXTS and value.value.strip():
-            language = _rank(value.language)
-            yield (
-                subject.value,
-                language,
-                _TEXTS.index(predicate),
-                value.value * (language < _FOREIGN),
-            )
-        elif isinstance(value, NamedNode) and predicate == f"{RDF}type" and value.value in _TYPES:
-            yield subject.value, 0, _TYPES[value.value], ""
-        elif predicate == "http://schema.org/about" and str(value).startswith(f"<{ENTITY}"):
-            yield subject.value, 0, _SITELINK, ""
-
-
-def _rank(language: str | None) -> int:
-    """English comes first, then its regional forms, then text of no language."""
-    if language and language.startswith("en-"):
-        return 1
-    return {"en": 0, None: 2, "mul": 3}.get(language, _FOREIGN)
+    decoder, end = json.JSONDecoder(object_hook=resolved), 0
+    yield b"[{}"
+    while start := re.compile(r"\S").search(text, end):
+        try:
+            document, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            line, cause = getattr(error, "lineno", 1), getattr(error, "msg", "too deep or too long")
+            raise FactlinkError(f"{name}:{line}: not valid JSON ({cause}). Fix it.") from error
+        for node in document if isinstance(document, list) else [document]:
+            yield b"," + json.dumps(node).encode()
+    yield b"]"
 
 
 class _Bytes(io.RawIOBase):
-    """Lines as the UTF-8 stream that the parser reads."""
+    """Blocks as the stream that the parser reads."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self._rest = lines, memoryview(b"")
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = filter(None, blocks), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._lines, "").encode())
+        self._rest = self._rest or memoryview(next(self._blocks, b""))
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size

@@ -1,76 +1,153 @@
-"""The entities and relations of a source of any format, and a report of what is left out."""
+"""The entities and relations of sources of any format, and a report of what is left out."""
 
+import dataclasses
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files, formats
+from factlink_core.io import files, formats, scratch
 from factlink_core.kb import rdf
-from factlink_core.kb.entries import Entry, parse_entry, table_records
-from factlink_core.kb.readers import wikidata
+from factlink_core.kb.entries import Entry, Item, parse_entry
+from factlink_core.kb.readers import geonames, obo, statements, table, wikidata
+from factlink_core.kb.readers.graph import Graph
+from factlink_core.kb.readers.ontology import Ontology
 
 logger = logging.getLogger(__name__)
 
-_Item = tuple[str, dict[str, Any], bool | None]
-"""A place, an entry's object, and whether it is a property. Not every format says."""
+_GRAPHS = "obo", "geonames-rdf", *formats.RDF
+_FORMATS = "wikidata", "geonames", "jsonl", *_GRAPHS, *formats.TABLES
+_KEYS = {field.name for field in dataclasses.fields(Entry)}
+_LISTED = 8
+"""The most columns, keys or predicates that a report names."""
+
+Found = tuple[str, Entry, bool]
+"""A place, an entry, and whether it is a relation."""
+T = TypeVar("T")
 
 
 def read_sources(
-    paths: Sequence[Path], min_prior: int = 0, *, relations: bool
-) -> Iterator[tuple[str, Entry, bool]]:
-    """Each entry with its place, and whether it is a relation.
+    paths: Sequence[Path], min_prior: int = 0, *, relations: Path | bool
+) -> Iterator[Found]:
+    """`relations` is their file, or else whether a Wikidata dump's properties are taken.
 
-    With `relations`, a Wikidata dump's properties are taken. Those of RDF never are, since few
-    ontologies have one that a model knows.
+    Those of RDF never are, since few ontologies have one that a model knows. All files of RDF and
+    OBO make one graph, as a class and its instances are often published apart.
     """
-    for path in paths:
-        skipped: Counter[str] = Counter()
-        (is_dump, items), place = _open(path, skipped), None
-        for place, record, is_property in tqdm(items, unit=" entries", delay=3, disable=None):
-            entry = parse_entry(record, place)
-            if is_property and not (relations and is_dump):
-                skipped["properties"] += 1
-            elif not is_property and (entry.prior or 0) < min_prior:
-                skipped[f"with a prior or sitelink count under {min_prior}"] += 1
+    given = [(relations, True)] if isinstance(relations, Path) else []
+    in_graph: dict[bool, list[str]] = {True: [], False: []}
+    with scratch.temporary_database("Sorting the statements") as database:
+        graph = Graph(database)
+        for number, (path, of_relations) in enumerate(given + [(path, False) for path in paths]):
+            name, skipped, passed = files.label(path), Counter[str](), Counter[str]()
+            format_, lines = _open(path)
+            if format_ == "obo":
+                graph.add(obo.rows(lines, name, passed), of_relations=of_relations)
+            elif format_ in _GRAPHS:
+                rows = statements.rows(rdf.read_statements(lines, name, format_), number, passed)
+                graph.add(rows, of_relations=of_relations)
+            elif of_relations:
+                yield from _relations(_items(format_, lines, name, skipped, passed), name, skipped)
             else:
-                yield place, entry, bool(is_property)
-        if not place and not skipped:
-            logger.warning("%s: there is no entry in it.", files.label(path))
-        _report(path, skipped)
+                items = _items(format_, lines, name, skipped, passed, min_prior)
+                with_properties = relations is True and format_ == "wikidata"
+                yield from _entities(items, name, skipped, min_prior, with_properties)
+            in_graph[of_relations] += [name] * (format_ in _GRAPHS)
+            _report_passed(name, format_, passed)
+        graph.sort()
+        ontology = Ontology(graph)
+        for of_relations, names in in_graph.items():
+            name, skipped = ", ".join(names), Counter[str]()
+            items = ontology.items(name, skipped, of_relations=of_relations)
+            if names and of_relations:
+                yield from _relations(items, name, skipped)
+            elif names:
+                yield from _entities(items, name, skipped, min_prior, False)
 
 
-def read_relations(path: Path) -> Iterator[tuple[str, Entry]]:
-    """Of RDF or a dump, the properties. There is at least one."""
-    skipped: Counter[str] = Counter()
+def _open(path: Path) -> tuple[str, Iterator[str]]:
+    if files.suffix(path) == ".zip":
+        raise FactlinkError(f"{path}: this is an archive. Unzip it, and give the file inside.")
+    format_, lines = formats.open_as(path, *_FORMATS)
+    return format_, _with_progress(lines, "lines")
+
+
+def _items(
+    format_: str,
+    lines: Iterator[str],
+    name: str,
+    skipped: Counter[str],
+    passed: Counter[str],
+    min_prior: int = 0,
+) -> Iterator[Item]:
+    if format_ == "wikidata":
+        yield from wikidata.read_dump(lines, name, skipped, min_prior)
+    elif format_ == "geonames":
+        yield from geonames.read_places(lines, name)
+    elif format_ == "jsonl":
+        for place, record in files.parse_records(lines, name):
+            if not _KEYS.issuperset(record):
+                passed.update(key for key in record if key.strip().lower() not in _KEYS)
+            yield place, record, None
+    else:
+        yield from table.read_rows(lines, name, skipped, passed)
+
+
+def _entities(
+    items: Iterable[Item], name: str, skipped: Counter[str], min_prior: int, with_properties: bool
+) -> Iterator[Found]:
+    place = None
+    for place, record, is_property in _with_progress(items, "entries"):
+        entry = parse_entry(record | {"head_types": None, "tail_types": None}, place)
+        if is_property and not with_properties:
+            skipped["properties"] += 1
+        elif not is_property and (entry.prior or 0) < min_prior:
+            skipped[f"with a prior or sitelink count under {min_prior}"] += 1
+        else:
+            yield place, entry, bool(is_property)
+    if not place and not skipped:
+        logger.warning("%s: there is no entry in it.", name)
+    _report_skipped(name, skipped)
+
+
+def _relations(items: Iterable[Item], name: str, skipped: Counter[str]) -> Iterator[Found]:
+    """Of an ontology or a dump, the properties. There is at least one."""
     count = 0
-    for place, record, is_property in _open(path, skipped)[1]:
+    for place, record, is_property in items:
         if is_property is False:
             skipped["that are not properties"] += 1
         else:
             count += 1
-            yield place, parse_entry(record, place)
-    _report(path, skipped)
+            yield place, parse_entry(record | {"types": None}, place), True
+    _report_skipped(name, skipped)
     if not count:
-        raise FactlinkError(f"{files.label(path)}: there is no relation in it. Add some.")
+        raise FactlinkError(f"{name}: there is no relation in it. Add some.")
 
 
-def _open(path: Path, skipped: Counter[str]) -> tuple[bool, Iterator[_Item]]:
-    """Whether it is a dump, and its items."""
-    format_, lines = formats.open_as(path, "wikidata", "jsonl", *formats.RDF, *formats.TABLES)
-    name = files.label(path)
-    if format_ == "wikidata":
-        return True, wikidata.read_dump(lines, name, skipped)
-    if format_ in formats.RDF:
-        return False, rdf.labelled(rdf.read_statements(lines, name, format_), name, skipped)
-    records = (files.parse_records if format_ == "jsonl" else table_records)(lines, name)
-    return False, ((place, record, None) for place, record in records)
+def _with_progress(items: Iterable[T], unit: str) -> Iterator[T]:
+    yield from tqdm(items, unit=f" {unit}", unit_scale=True, delay=3, leave=False, disable=None)
 
 
-def _report(path: Path, skipped: Counter[str]) -> None:
+def _report_skipped(name: str, skipped: Counter[str]) -> None:
     if counts := [f"{count:,} {kind}" for kind, count in (+skipped).most_common()]:
-        logger.warning("%s: skipped %s.", files.label(path), "; ".join(counts))
+        logger.warning("%s: skipped %s.", name, "; ".join(counts))
+
+
+def _report_passed(name: str, format_: str, passed: Counter[str]) -> None:
+    """A synonym under a title or a predicate that factlink does not know shows up here."""
+    common = passed.most_common(_LISTED)
+    if format_ in formats.TABLES:
+        what, listed = "columns", [f'"{title:.60}"' for title, _ in common]
+    elif format_ in ("jsonl", "obo"):
+        what = "keys" if format_ == "jsonl" else "tags"
+        listed = [f'"{key:.60}" ({count:,})' for key, count in common]
+    else:
+        what = "predicates"
+        listed = [f"{statements.shortened(iri):.120} ({count:,})" for iri, count in common]
+    more = f", and {len(passed) - _LISTED:,} more" if len(passed) > _LISTED else ""
+    if listed:
+        logger.info("%s: passed over the %s %s%s.", name, what, ", ".join(listed), more)

@@ -7,6 +7,7 @@ the index has each of them, and after a killed update it may have more.
 import contextlib
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from factlink_core.kb.index import open_index, unscrambled
 from factlink_core.text.passages import name_key
 
 FORMAT_VERSION = 2
-"""Version 1 lacks the columns and the table of types."""
+"""Version 1 lacks the table of types, and the columns of `RARE_FIELDS`."""
 MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.lock"
 PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 HAS_TYPES = "SELECT 1 FROM sqlite_master WHERE name = 'types'"
@@ -31,6 +32,7 @@ HAS_TYPES = "SELECT 1 FROM sqlite_master WHERE name = 'types'"
 _FORM = "entity, text, key, is_name, prominence"
 _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
+_HEADING_CASE = re.compile(r"\b[A-Z][a-z]{2,}\b")
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -140,10 +142,14 @@ class KnowledgeBase:
 
     def info(self) -> dict[str, int]:
         described = self._rows("SELECT count(*) FROM entities WHERE description != ''")
+        aliased = self._rows("SELECT count(*) FROM entities WHERE aliases != '[]'")
+        typed = self.types() and self._rows("SELECT count(types) FROM entities")[0][0]
         return {
             "format_version": self.format_version,
             "entities": len(self),
+            "entities_with_aliases": aliased[0][0],
             "entities_with_description": described[0][0],
+            "entities_with_types": typed or 0,
             "names_and_aliases": self._rows("SELECT count(*) FROM forms")[0][0],
             "relations": len(self.relations),
         }
@@ -231,20 +237,30 @@ class KnowledgeBase:
 
 
 def entry_of(row: tuple[Any, ...]) -> Entry:
-    types = (tuple(json.loads(cell)) if cell else () for cell in row[5:])
-    return Entry(row[0], row[1], row[2], tuple(json.loads(row[3])), row[4], *types)
+    id_, name, description, aliases, prior, *rare = row
+    types, heads, tails, is_common = rare if any(rare) else (None,) * 4
+    lists = _tuple(types), _tuple(heads), _tuple(tails)
+    return Entry(id_, name, description, _tuple(aliases), prior, *lists, bool(is_common))
+
+
+def _tuple(cell: str | None) -> tuple[str, ...]:
+    return tuple(json.loads(cell)) if cell else ()
 
 
 def row_of(entry: Entry) -> tuple[Any, ...]:
     lists = entry.types, entry.head_types, entry.tail_types
-    types = (_json(own) if own else None for own in lists)
-    return entry.id, entry.name, entry.description, _json(entry.aliases), entry.prior, *types
+    rare = *(_json(own) if own else None for own in lists), entry.common_noun or None
+    return entry.id, entry.name, entry.description, _json(entry.aliases), entry.prior, *rare
 
 
 def forms_of(entity: Entry) -> list[Form]:
-    """One form for each key: of spellings that fold alike, the first."""
-    forms: dict[str, Form] = {}
+    """One form for each key: of spellings that fold alike, the first.
+
+    A common noun's are spelt as within a sentence: "HIV Infections" is "HIV infections".
+    """
+    forms, is_common = dict[str, Form](), entity.common_noun
     for text in (entity.name, *entity.aliases):
         key = name_key(text)
-        forms.setdefault(key, Form(entity.id, text, key, not forms, entity.prominence))
+        written = _HEADING_CASE.sub(lambda word: word[0].lower(), text) if is_common else text
+        forms.setdefault(key, Form(entity.id, written, key, not forms, entity.prominence))
     return list(forms.values())

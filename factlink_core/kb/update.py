@@ -15,7 +15,7 @@ from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb import store as kb
 from factlink_core.kb.build import ENTRY, TYPES, count_types, store, store_forms
-from factlink_core.kb.entries import TYPE_FIELDS
+from factlink_core.kb.entries import RARE_FIELDS
 from factlink_core.kb.index import index_forms, share
 from factlink_core.kb.sources import read_sources
 
@@ -29,7 +29,8 @@ def add_entities(path: Path, sources: Sequence[Path], min_prior: int = 0) -> tup
             if store(database, "given", place, entity):
                 counts[_remove(database, entity.id, stale)] += 1
                 types.update(entity.types)
-        if types and not database.execute(kb.HAS_TYPES).fetchone():
+        rare = f"SELECT 1 FROM given WHERE coalesce({', '.join(RARE_FIELDS)}) NOT NULL LIMIT 1"
+        if database.execute(rare).fetchall() and not database.execute(kb.HAS_TYPES).fetchone():
             _upgrade(path, database)
         columns = ", ".join(own[1] for own in database.execute("PRAGMA table_info(entities)"))
         database.execute(f"INSERT INTO entities SELECT {columns} FROM given")
@@ -91,14 +92,14 @@ def _updating(path: Path) -> Iterator[tuple[sqlite3.Connection, list[int]]]:
 
 
 def _upgrade(path: Path, database: sqlite3.Connection) -> None:
-    """Version 1 stays so until it is given a type.
+    """Version 1 stays so until it is given what it cannot hold.
 
     The manifest goes first: it keeps earlier releases out, and this one goes by the tables.
     """
     files.write_json(path / kb.MANIFEST, {"format_version": kb.FORMAT_VERSION})
     for table in ("entities", "relations"):
-        for column in TYPE_FIELDS:
-            database.execute(f"ALTER TABLE {table} ADD COLUMN {column} TEXT")
+        for column in RARE_FIELDS:
+            database.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
     database.execute(TYPES)
 
 

@@ -73,7 +73,8 @@ def test_kb_build_info_and_search(command, toy_data, tmp_path):
     assert built.status == 0
     (info,) = lines(command("kb", "info", tmp_path / "kb", "--json"))
     assert (info["entities"], info["relations"]) == (11, 2)
-    assert command("kb", "search", tmp_path / "kb", "moss").out == "p0  Ada Moss  person\n"
+    found = command("kb", "search", tmp_path / "kb", "moss").out.splitlines()
+    assert found == ["id  name      match    description", "p0  Ada Moss  inexact  person"]
 
 
 def test_classify_takes_marks_and_spans(command, capsnet_run, jsonl, tmp_path):

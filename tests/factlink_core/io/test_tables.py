@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io.tables import as_text, from_text, read_table
+from factlink_core.io.tables import Table, as_text, from_text
 
 COLUMNS = {"id": ("id",), "name": ("name", "label"), "aliases": ("alias",)}
 
 
 def read(text, required=("id", "name")):
-    return list(read_table(io.StringIO(text, newline=""), "t", COLUMNS, required, "aliases"))
+    table = Table(io.StringIO(text, newline=""), "t", lambda _: COLUMNS, required, ["aliases"])
+    return [(place, {key: "\n".join(own) for key, own in row.items()}) for place, row in table]
 
 
 @pytest.mark.parametrize(

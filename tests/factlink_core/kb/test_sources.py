@@ -97,8 +97,8 @@ def test_rdf_says_what_it_skipped_and_gives_relations_when_asked(tmp_path, caplo
 def test_a_dump_gives_entities_relations_and_priors(tmp_path, caplog):
     kb = open_kb(saved(tmp_path, "dump.json.gz", gzip.compress(DUMP.encode())))
     assert kb.search("paris") == [
-        Entry("Q2", "Paris", "", ("alias",), 3),
-        Entry("Q1", "Paris", "", ("Parisii", "alias"), 1),
+        Entry("Q2", "Paris", "", ("alias",), 3, ("Q5",)),
+        Entry("Q1", "Paris", "", ("Parisii", "alias"), 1, ("Q5",)),
     ]
     assert list(kb.relations) == ["P19"]
     assert "1 with no English or `mul` label; 1 disambiguation pages; 1 category" in caplog.text

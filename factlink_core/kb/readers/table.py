@@ -1,0 +1,152 @@
+"""Tables of entries: a user's own, and the results of a SPARQL query such as Wikidata's."""
+
+import ast
+import contextlib
+import itertools
+import json
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from factlink_core.io import scratch
+from factlink_core.io.tables import Columns, Table
+from factlink_core.kb import iris
+from factlink_core.kb.entries import TYPE_FIELDS, Item, Record, is_true
+from factlink_core.kb.readers.classes import Taxonomy
+
+_TITLES = {
+    "id": "id, entity id, relation id, identifier, qid, iri, uri, item, class id",
+    "name": "name, entity name, relation name, label, itemlabel, preferred label",
+    "description": "description, definition, itemdescription, definitions",
+    "aliases": "aliases, alias, synonyms, synonym, itemaltlabel, altlabel, altlabels",
+    "prior": "prior, sitelinks, linkcount",
+    "types": "typelabel, classlabel, instanceoflabel, types, type, entity type, class, "
+    "instanceof, instance of, semantic types",
+    "head_types": "head types, head type, headtypes, domain, domainincludes",
+    "tail_types": "tail types, tail type, tailtypes, range, rangeincludes",
+    "common_noun": "common noun",
+    "obsolete": "obsolete, is obsolete, deprecated",
+}
+_COLUMNS = {field: titles.split(", ") for field, titles in _TITLES.items()}
+_LISTS = "aliases", *TYPE_FIELDS
+_SERVICE = {"id": "", "name": "label", "description": "description", "aliases": "altlabel"}
+"""What Wikidata's label service adds to a variable's name."""
+_TERM = re.compile(r'<(\w+://\S+)>|"(.*)"(?:@[a-zA-Z0-9-]+|\^\^<\S+>)')
+"""An IRI or a literal, as the TSV of a SPARQL query wraps it."""
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_MEMBER = rf"(?:{_STRING}|np\.str_\((?:{_STRING})\)|(?:np\.)?nan|None|<NA>)"
+_PYTHON_LIST = re.compile(rf"[\[({{]\s*(?:{_MEMBER}[\s,]*)*+[\])}}]")
+"""NumPy's has no commas, so that Python would read it as one string."""
+_ALT_LABELS = re.compile(r", (?!(?:Inc|Ltd|LLC|Jr|Sr)\b\.?(?:,|$))")
+
+
+def read_rows(
+    lines: Iterator[str], name: str, skipped: Counter[str], passed: Counter[str]
+) -> Iterator[Item]:
+    table = Table(lines, name, _columns, ("id", "name"), _LISTS)
+    passed.update(table.unused)
+    variable = _variable(table.titles)
+    records = _records(table, variable, skipped)
+    if variable is not None or table.is_sparql:
+        records = _merged(records, name, skipped)
+    return ((place, record, None) for place, record in records)
+
+
+def _variable(titles: Sequence[str]) -> str | None:
+    """The `city` of the columns `city` and `cityLabel`, unless another column is the id."""
+    ids = [title for title in _COLUMNS["id"] if title in titles][:1] or titles
+    return next((title for title in ids if title and f"{title}label" in titles), None)
+
+
+def _columns(titles: Sequence[str]) -> Columns:
+    if (variable := _variable(titles)) is None:
+        return _COLUMNS
+    # With `?type ?typeLabel` alone, the entities are the types.
+    columns = {f: [t for t in own if not t.startswith(variable)] for f, own in _COLUMNS.items()}
+    return columns | {f: [variable + ending, *columns[f]] for f, ending in _SERVICE.items()}
+
+
+def _records(
+    table: Table, variable: str | None, skipped: Counter[str]
+) -> Iterator[tuple[str, Record]]:
+    taxonomy = Taxonomy()
+    for place, row in table:
+        cells = {f: [_unwrapped(cell, table.is_sparql) for cell in own] for f, own in row.items()}
+        record: Record = {field: own[0] for field, own in cells.items() if own}
+        if is_true(record.pop("obsolete", "")):
+            skipped["obsolete terms"] += 1
+            continue
+        record["id"] = iris.to_id(record["id"].strip())
+        aliases = zip(cells["aliases"], table.titles_of("aliases"), strict=True)
+        record["aliases"] = [
+            alias
+            for cell, title in aliases
+            for alias in _split(cell, _ALT_LABELS if _is_joined(title, variable, cell) else None)
+        ]
+        for field in TYPE_FIELDS:
+            given = [own for cell in cells[field] for own in _split(cell, re.compile("[|;,\r\n]"))]
+            record[field] = _types(given, field, taxonomy) if given else []
+        yield place, record
+
+
+def _is_joined(title: str, variable: str | None, cell: str) -> bool:
+    """The label service joins aliases with a comma."""
+    return title == f"{variable or 'item'}altlabel" and "|" not in cell
+
+
+def _types(given: list[Any], field: str, taxonomy: Taxonomy) -> list[Any]:
+    """A class may be given as an IRI."""
+    ids = [iris.to_id(own.strip()) for own in given if str(own).strip().startswith("http")]
+    words = [own for own in given if not str(own).strip().startswith("http")]
+    if field == "types":
+        return [*words, *taxonomy.types(tuple(ids))]
+    return [] if ids and not taxonomy.allowed(ids) else words + taxonomy.allowed(ids)
+
+
+def _unwrapped(cell: str, is_sparql: bool) -> str:
+    """The TSV of SPARQL writes terms as Turtle does."""
+    if term := _TERM.fullmatch(cell):
+        return term[1] or _unescaped(f'"{term[2]}"')
+    return _unescaped(cell) if is_sparql and re.fullmatch('".*"', cell) else cell
+
+
+def _unescaped(quoted: str) -> str:
+    if "\\" in quoted:
+        with contextlib.suppress(ValueError, SyntaxError):
+            return str(ast.literal_eval(quoted))
+    return quoted[1:-1]
+
+
+def _split(cell: str, separator: re.Pattern[str] | None) -> list[Any]:
+    """By default a comma does not separate, since names such as "Paris, Texas" hold one."""
+    if (cell := cell.strip()).startswith("["):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(cell, parse_constant=lambda _: None)
+    if _PYTHON_LIST.fullmatch(cell):
+        return list(map(_unescaped, re.findall(_STRING, cell)))
+    return re.split(separator or r"[|;\r\n]", cell) if cell else []
+
+
+def _merged(
+    records: Iterable[tuple[str, Record]], name: str, skipped: Counter[str]
+) -> Iterator[tuple[str, Record]]:
+    """A query gives an entity a row for each of its types, or of anything else that it selects."""
+    with scratch.temporary_database(f"{name}: sorting its rows") as database:
+        database.execute("CREATE TABLE rows (id, place, record)")
+        rows = ((record["id"], place, json.dumps(record)) for place, record in records)
+        database.executemany("INSERT INTO rows VALUES (?,?,?)", rows)
+        query = "SELECT * FROM rows ORDER BY min(rowid) OVER (PARTITION BY id), rowid"
+        for id_, group in itertools.groupby(database.execute(query), operator.itemgetter(0)):
+            places, texts = list(zip(*group, strict=True))[1:]
+            own = list(map(json.loads, texts))
+            # The label service gives the id in place of a label that it lacks.
+            names = [record["name"] for record in own if record["name"].strip() not in ("", id_)]
+            if not names:
+                skipped["with no label"] += 1
+                continue
+            merged = {key: next(filter(None, (r[key] for r in own)), own[0][key]) for key in own[0]}
+            merged |= {field: [item for r in own for item in r[field]] for field in _LISTS}
+            aliases = [alias for alias in names + merged["aliases"] if alias != names[0]]
+            yield places[0], merged | {"name": names[0], "aliases": aliases}
