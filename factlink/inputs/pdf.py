@@ -24,10 +24,12 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _DIGIT_IN_A_WORD = re.compile(r"(?<=\S)\d")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(page )?\0-?\d+\0( ?(of|/) ?\d+)?\W*")
 """As `_forms` gives it."""
+_RUNNING = 3
+"""The most lines of headers and footers at each end of a page's text."""
 _STAMP = 200
 """A scanned page may have this many characters, such as an archive's stamp."""
 _OCR = "Add a text layer with an OCR program, such as OCRmyPDF."
-_SCAN = "has little or no text to read: it is a scan, a picture, or blank. " + _OCR
+_SCAN = "has little or no text to read: it is a scan, a picture, blank or damaged. " + _OCR
 _GARBLED = "has a font that does not say what its letters are, so its text may be garbled. " + _OCR
 
 
@@ -64,7 +66,7 @@ def read_pdf(content: bytes, name: str) -> Document:
     if attached:
         logger.warning("%s: files are attached to it, and are not read. Save them apart.", name)
     if not any(pages):
-        raise FactlinkError(f"{name}: the PDF has no text: it is a scan, or blank. {_OCR}")
+        raise FactlinkError(f"{name}: the PDF has no text: it is a scan, blank or damaged. {_OCR}")
     if b"%%EOF" not in content.rstrip(b"\0")[-2048:]:
         logger.warning("%s: the PDF is cut off, so text may be missing. Get a whole copy.", name)
     for fault in filter(None, faults):
@@ -177,18 +179,30 @@ def _without_running_lines(pages: Sequence[str]) -> list[str]:
 
     A header or a footer stays on the first page that has it.
     """
-    places = defaultdict[tuple[bool, str], list[tuple[int, int]]](list)
-    lines = [re.split("(\n+)", page) for page in pages]
-    for number, own in enumerate(lines):
-        for at in (0, -1) if len(own) > 1 else ():
-            for form in _forms(own[at], number):
-                places[at == 0, form].append((number, at))
-    for (_, form), found in places.items():
-        repeats = [own for before, own in itertools.pairwise(found) if own[0] - before[0] <= 2]
-        for number, at in found if repeats and _PAGE_NUMBER.fullmatch(form) else repeats:
-            for part in (0, 1) if at == 0 else (-1, -2):  # With its line ends.
-                lines[number][part] = " " * len(lines[number][part])
-    return list(map("".join, lines))
+    parts = [re.split("(\n+)", page) for page in pages]  # Lines, and line ends between them.
+    for edge, inwards in (0, 1), (-1, -1):
+        open_ = set(range(len(pages)))
+        for depth in range(_RUNNING):
+            at = edge + inwards * 2 * depth
+            lines = {n: parts[n][at] for n in sorted(open_) if len(parts[n]) > 2 * depth + 1}
+            open_, unread = _repeated(lines)
+            for number, part in itertools.product(unread, (at, at + inwards)):
+                parts[number][part] = " " * len(parts[number][part])
+    return list(map("".join, parts))
+
+
+def _repeated(lines: dict[int, str]) -> tuple[set[int], set[int]]:
+    """The pages that share their line with one nearby, and those on which it is not read."""
+    pages, repeated, unread = defaultdict[str, list[int]](list), set[int](), set[int]()
+    for number, line in lines.items():
+        for form in _forms(line, number):
+            pages[form].append(number)
+    for form, own in pages.items():
+        for pair in itertools.pairwise(own):
+            if pair[1] - pair[0] <= 2:
+                repeated.update(pair)
+                unread.update(pair if _PAGE_NUMBER.fullmatch(form) else pair[1:])
+    return repeated, unread
 
 
 def _forms(line: str, page: int) -> Iterator[str]:

@@ -47,11 +47,17 @@ def test_a_sentence_goes_on_past_a_page_number_and_a_running_header(pdf):
     assert len(document.readable) == len(document.text)
 
 
+def test_a_footer_may_be_drawn_first_with_the_header(pdf):
+    pages = ["Page 1", "Lives", "Ada was born in"], ["Page 2", "Lives", "Arden."]
+    assert sentences(read_pdf(pdf(*pages), "a.pdf")) == ["Lives Ada was born in Arden."]
+
+
 @pytest.mark.parametrize(
     "pages",
     [
         [["Ada left.", "Bo left in 1901."], ["Ada left.", "Bo left in 1902."]],
         [["Ada left in", "1901"], ["Bo left in", "1950"]],
+        [["Ada", "left", "Arden"], ["Bo", "left", "Brill"]],
         [["Arden", "a"], ["b", "c"], ["d", "e"], ["Arden", "f"]],
     ],
 )
