@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -54,6 +55,18 @@ def _address(text: str) -> str:
     host, _, port = text.rpartition(":")
     if not host or not _index(port):
         raise argparse.ArgumentTypeError(f"{text} is not of the form HOST:PORT")
+    return text
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"https?://(\[[\da-fA-F:]+\]|[\w.-]+)(:\d+)?(/[^\s?#]*)?", text):
+        raise argparse.ArgumentTypeError(f"{text} is not of the form https://HOST/w/api.php")
+    return text
+
+
+def _contact(text: str) -> str:
+    if not (text.isascii() and text.isprintable() and re.search(r"\w@\w|://\w|User:\w", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is no email or web address in ASCII")
     return text
 
 
@@ -240,6 +253,9 @@ def _kb(parser: argparse.ArgumentParser) -> None:
     add("--relations", type=Path, metavar="FILE", help="the relations to extract (default: all)")
     add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
     add("--overwrite", action="store_true", help="replace a knowledge base that is there")
+    fetch = actions.add_parser("fetch", help="build or extend one from the names in texts")
+    services = fetch.add_subparsers(required=True, metavar="SERVICE")
+    services.add_parser("wikidata", help=_fetch.__doc__)
     info = actions.add_parser("info", help="count what it holds, and list its types")
     search = actions.add_parser("search", help="find entities by name")
     for action in (info, search):
@@ -247,6 +263,21 @@ def _kb(parser: argparse.ArgumentParser) -> None:
         _json_flag(action)
     search.add_argument("text", metavar="TEXT")
     search.add_argument("--limit", type=_count, default=10, metavar="N", help="default: 10")
+
+
+def _fetch(parser: argparse.ArgumentParser) -> None:
+    """Send the names in texts to Wikidata, and keep their entities. No other text is sent."""
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE|DIR|-", help=_DOCUMENT_FILES)
+    add("--output", type=Path, metavar="DIR", help="a new folder, or a knowledge base to extend")
+    add("--dry_run", action="store_true", help="list the names, and send nothing")
+    help_ = "your email or web address, which Wikimedia asks for; without it, requests are slow"
+    add("--contact", type=_contact, metavar="ADDRESS", help=help_)
+    help_ = "the most entities of one name (default: %(default)s)"
+    add("--limit", type=_count, default=5, metavar="N", help=help_)
+    add("--checkpoint", metavar="DIR|NAME", help="the reader that finds the names (default: base)")
+    wikidata, help_ = "https://www.wikidata.org/w/api.php", "another API than %(default)s"
+    add("--endpoint", type=_url, default=wikidata, metavar="URL", help=help_)
 
 
 def _relations(parser: argparse.ArgumentParser) -> None:
@@ -304,8 +335,21 @@ def parse_script(command: str, argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv[1:])
 
 
+def _parse_fetch(words: list[str]) -> argparse.Namespace:
+    """On its own, so that files may stand between the flags."""
+    _fetch(parser := Parser(prog="factlink kb fetch wikidata", description=_fetch.__doc__))
+    args = parser.parse_intermixed_args(words, argparse.Namespace(command="fetch"))
+    if args.dry_run:
+        args.output = None
+    elif args.output in (None, Path("-")):
+        parser.error("give a folder as --output, or --dry_run")
+    return args
+
+
 def parse_command(words: list[str]) -> argparse.Namespace:
     """The command and the flags of `factlink`."""
+    if words[:3] == ["kb", "fetch", "wikidata"]:
+        return _parse_fetch(words[3:])
     parser = Parser(prog="factlink", description="Linked facts from text.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_flags in COMMANDS.items():

@@ -1,0 +1,1 @@
+"""Entities from Wikidata's API, for the names of some texts."""
