@@ -83,6 +83,7 @@ class Recipe:
             data, "more/unseen_test"
         )
         self._unseen = {triple["relation"] for line in unseen for triple in line["triples"]}
+        self._wordings = _wordings(data, {self._texts[id_]["name"] for id_ in self._unseen})
         train = [line for line in own if not own_corpus.is_dev(line)]
         self._companions = public_data.companion_facts(
             [train, list(public_data.redocred(data, "train"))]
@@ -149,7 +150,12 @@ class Recipe:
             files.write_records(
                 scratch / "relations.jsonl",
                 (
-                    self._texts[r] | {"trained": r in self._trained, "labelled": r in covered}
+                    self._texts[r]
+                    | {
+                        "trained": r in self._trained,
+                        "labelled": r in covered,
+                        "wordings": self._wordings[r] * imitate,
+                    }
                     for r in ids
                 ),
             )
@@ -157,6 +163,17 @@ class Recipe:
                 shutil.copyfile(
                     self._data / f"{corpus.entities}.jsonl.gz", scratch / "entities.jsonl.gz"
                 )
+
+
+def _wordings(data: Path, unseen_names: set[str]) -> dict[str, list[Line]]:
+    """Our own, and Wikidata's aliases. None has the name of a relation that is held out."""
+    wordings = own_corpus.read_wordings()
+    for line in public_data.read(data, "properties"):
+        names = line["name"], *line["aliases"][:5]
+        wordings[line["id"]] += [{"name": n, "description": line["description"]} for n in names]
+    for own in wordings.values():
+        own[:] = [wording for wording in own if wording["name"] not in unseen_names]
+    return wordings
 
 
 def _relations(lines: Iterable[Line]) -> set[str]:

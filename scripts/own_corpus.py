@@ -41,6 +41,17 @@ def read_relations() -> dict[str, Relation]:
         }
 
 
+def read_wordings() -> dict[str, list[dict[str, Any]]]:
+    """By the relation's id, as `relations.jsonl` lists them."""
+    relations, wordings = read_relations(), defaultdict(list)
+    with (CORPUS / "wordings.tsv").open(encoding="utf-8") as stream:
+        for row in csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE):
+            label = row.pop("label")
+            own = wordings[relations[label.removeprefix("-")].id]
+            own.append(row | {"inverse": label.startswith("-")})
+    return wordings
+
+
 def paragraphs(paths: Sequence[Path]) -> Iterator[tuple[str, str]]:
     """Each with its `file:line`."""
     for path in paths:

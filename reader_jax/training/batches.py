@@ -20,7 +20,7 @@ from reader_jax.training.variants import Variants, joined, sentence_starts, vary
 
 _OTHER_RELATIONS = 48
 """How many relations with no offset a step scores, beside all that have one."""
-_JOINED, _NO_OFFSET = 0.25, 0.05
+_JOINED, _NO_OFFSET, _REWORDED, _NO_DESCRIPTION = 0.25, 0.05, 0.1, 0.3
 
 
 class Targets(NamedTuple):
@@ -75,6 +75,7 @@ class Batches:
             for id_, r in s.relations.items()
             if id_ not in trained.relations
         }
+        self._wordings = {id_: own for s in sources for id_, own in s.wordings.items() if own}
         self._lessons = [
             (n, own) for n, s in enumerate(sources) for own in s.train if own.text.strip()
         ]
@@ -93,7 +94,7 @@ class Batches:
         config, subwords, sizes = self._config, self._trained.subwords, self._sizes
         rows = self._fill(count, rng)
         relations = self._relations([own.lesson for row in rows for own in row], rng)
-        columns = {relation.id: number for number, relation in enumerate(relations)}
+        described, columns = self._reworded(relations, rng)
         covered = [
             np.array([r.id in source.covered for r in relations]) for source in self._sources
         ]
@@ -137,8 +138,6 @@ class Batches:
         packed.ids[(packed.cues > 0) & (rng.random(packed.ids.shape) < config.token_dropout)] = (
             subwords.unk
         )
-        described = self._trained.texts_of(relations)
-        described.offsets[rng.random(len(relations)) < _NO_OFFSET] = -1
         targets = Targets(tags, negatives, positives, cells, bags, same, linked, present, chosen)
         return Batch(
             packed,
@@ -185,6 +184,22 @@ class Batches:
         spare = (ids[number] for number in rng.permutation(len(ids))[:_OTHER_RELATIONS])
         others = list(dict.fromkeys(itertools.chain(used, spare)))[:_OTHER_RELATIONS]
         return [*self._trained.relations.values(), *(self._others[id_] for id_ in others)]
+
+    def _reworded(
+        self, relations: Sequence[Relation], rng: np.random.Generator
+    ) -> tuple[RelationTexts, dict[str, labels.Column]]:
+        """Some lose their offsets, or come in other words, as a user's own relations would."""
+        shown, columns = list(relations), {}
+        for number, (id_, *_) in enumerate(relations):
+            columns[id_] = labels.Column(number)
+            share = 0.5 if id_ in self._others else _REWORDED
+            if (wordings := self._wordings.get(id_)) and rng.random() < share:
+                name, description, is_inverse = wordings[rng.integers(len(wordings))]
+                shown[number] = Relation("", name, description * (rng.random() > _NO_DESCRIPTION))
+                columns[id_] = labels.Column(number, is_inverse)
+        described = self._trained.texts_of(shown)
+        described.offsets[rng.random(len(relations)) < _NO_OFFSET] = -1
+        return described, columns
 
 
 def _cut(own: _Drawn, size: int, anywhere: bool, rng: np.random.Generator) -> _Drawn:

@@ -36,6 +36,13 @@ class Sizes(NamedTuple):
     links: int
 
 
+class Column(NamedTuple):
+    """Where a relation is scored."""
+
+    number: int
+    is_inverse: bool = False
+
+
 class Visible(NamedTuple):
     """A lesson with only those mentions that a stretch of its tokens holds."""
 
@@ -128,7 +135,7 @@ def _within(claim: Claim, pairs: tuple[tuple[int, int], ...]) -> Claim:
 
 
 def pair_labels(
-    seen: Visible, columns: Mapping[str, int], covered: np.ndarray, unlabelled: float
+    seen: Visible, columns: Mapping[str, Column], covered: np.ndarray, unlabelled: float
 ) -> PairLabels:
     """`covered` says which relations the lesson's corpus labels."""
     lesson, mentions, count = seen.lesson, seen.lesson.mentions, len(seen.ranges)
@@ -152,7 +159,8 @@ def pair_labels(
     )
     for (start, end), relations in lesson.annotated:
         within = [n for n, m in enumerate(mentions) if start <= m.span[0] < end]
-        negatives[np.ix_(within, within, [columns[r] for r in relations if r in columns])] = 1
+        asked = [columns[id_].number for id_ in relations if id_ in columns]
+        negatives[np.ix_(within, within, asked)] = 1
 
     positives, is_needed = np.zeros_like(negatives), same > 0
     bags, denied, graded = list[list[Cell]](), list[Cell](), dict[Cell, float]()
@@ -178,14 +186,14 @@ def pair_labels(
     return PairLabels(is_pair, is_needed, alike, same, negatives, positives, bags)
 
 
-def _cells(claim: Claim, columns: Mapping[str, int], is_pair: np.ndarray) -> list[Cell]:
-    return [
-        (head, tail, columns[id_.removeprefix("-")])
-        for id_ in claim.relations
-        if id_.removeprefix("-") in columns
-        for head, tail in (pair[::-1] if id_.startswith("-") else pair for pair in claim.pairs)
-        if is_pair[head, tail]
-    ]
+def _cells(claim: Claim, columns: Mapping[str, Column], is_pair: np.ndarray) -> list[Cell]:
+    cells = []
+    for id_ in claim.relations:
+        if column := columns.get(id_.removeprefix("-")):
+            step = -1 if id_.startswith("-") != column.is_inverse else 1
+            pairs = (pair[::step] for pair in claim.pairs)
+            cells += [(head, tail, column.number) for head, tail in pairs if is_pair[head, tail]]
+    return cells
 
 
 def row_labels(

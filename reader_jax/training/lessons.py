@@ -59,7 +59,7 @@ class Lesson:
 
 def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -> Lesson:
     """Ends with no span are looked for among the mentions, or else by their names in the KB."""
-    listed = _objects(record, "mentions", place)
+    listed = objects(record, "mentions", place)
     status_of = {
         s: _document(record | {"triples": record.get(s) or []}, place) for s in STATUSES[1:]
     }
@@ -77,7 +77,7 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
     mentions = _with_names(_apart(marked), text, kb)
     claims = []
     for status, own in status_of.items():
-        for triple, item in zip(own.triples, _objects(record, status, place), strict=True):
+        for triple, item in zip(own.triples, objects(record, status, place), strict=True):
             heads, tails = (_numbers(mentions, *end) for end in triple.ends)
             pairs = tuple((head, tail) for head in heads for tail in tails if head != tail)
             relations = triple.relation, *_strings(item, "or", place)
@@ -87,7 +87,7 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
             read_span(item, "span", len(text), place) or (0, len(text)),
             _strings(item, "relations", place),
         )
-        for item in _objects(record, "annotated", place)
+        for item in objects(record, "annotated", place)
     ]
     marks_names = any(item.get("type") for item in listed)
     return Lesson(text, mentions, claims, annotated, document.complete, marks_names)
@@ -97,7 +97,7 @@ def _document(record: dict[str, Any], place: str) -> Document:
     return next(parse_documents([(place, record | {"mentions": None})], labelled=True))
 
 
-def _objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+def objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
     if not isinstance(listed := record.get(key) or [], list):
         raise FactlinkError(f'{place}: "{key}" is not a list. Write it as [{{...}}].')
     return [files.fields(item, place, f'an item of "{key}"') for item in listed]

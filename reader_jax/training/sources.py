@@ -6,6 +6,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.errors import FactlinkError
@@ -15,9 +16,17 @@ from factlink_core.kb.entries import parse_entry
 from factlink_core.kb.store import KnowledgeBase
 from reader_jax.checkpoint import Relation
 from reader_jax.text.mentions import KINDS, VALUES
-from reader_jax.training.lessons import Lesson, parse_lesson, relations_in
+from reader_jax.training.lessons import Lesson, objects, parse_lesson, relations_in
 
 logger = logging.getLogger(__name__)
+
+
+class Wording(NamedTuple):
+    """Another way to name and describe a relation."""
+
+    name: str
+    description: str
+    is_inverse: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Source:
     """Those of them that its labels do not cover, so that a missing label says nothing."""
     by_text_alone: set[str]
     """Those of them that only teach it to read a relation's text, and are not kept."""
+    wordings: dict[str, list[Wording]]
     repeats: int
     """How often an epoch goes through it."""
 
@@ -46,7 +56,7 @@ def read_sources(folders: Sequence[Path]) -> list[Source]:
 
 def _source(folder: Path, repeats: int) -> Source:
     kb = open_kb(entities) if (entities := find_part(folder, "entities")) else None
-    listed, unlabelled, by_text_alone = {}, set(), set()
+    listed, unlabelled, by_text_alone, wordings = {}, set(), set(), {}
     if path := find_part(folder, "relations"):
         for place, record in files.read_records(path):
             entry = parse_entry(record, place)
@@ -54,6 +64,9 @@ def _source(folder: Path, repeats: int) -> Source:
             listed[entry.id] = Relation(entry.id, entry.name, entry.description, tail_type)
             unlabelled.update([entry.id] * (record.get("labelled") is False))
             by_text_alone.update([entry.id] * (record.get("trained") is False))
+            wordings[entry.id] = [
+                _wording(item, place) for item in objects(record, "wordings", place)
+            ]
     train = _lessons(require_part(folder, "train"), kb, listed)
     dev = _lessons(path, kb, listed) if (path := find_part(folder, "dev")) else []
     relations = listed or {id_: Relation(id_, id_) for own in train for id_ in relations_in(own)}
@@ -65,7 +78,15 @@ def _source(folder: Path, repeats: int) -> Source:
         _with_tail_types(relations, train),
         unlabelled,
         by_text_alone,
+        wordings,
         repeats,
+    )
+
+
+def _wording(item: dict[str, Any], place: str) -> Wording:
+    description = files.string_field(item, "description", place, required=False)
+    return Wording(
+        files.string_field(item, "name", place), description, item.get("inverse") is True
     )
 
 

@@ -10,7 +10,7 @@ from reader_jax.training.lessons import Claim
 LIFE = "[Ada|a person] was born in [Arden|t place]. [She|a reference] died in [1961|d date]."
 ADA, ARDEN, SHE, YEAR = range(4)
 BORN, DIED, OTHER = range(3)
-COLUMNS = {"born": BORN, "died": DIED, "other": OTHER}
+COLUMNS = {name: labels.Column(n) for n, name in enumerate(["born", "died", "other"])}
 FAINT = pytest.approx(labels._UNSEEN)
 
 
@@ -23,9 +23,9 @@ class Always:
 
 @pytest.fixture
 def pairs_of(subwords):
-    def label(lesson, decoys=False):
+    def label(lesson, decoys=False, **columns):
         seen = labels.visible(lesson, subwords.encode(lesson.text), 99, Always(not decoys))
-        return labels.pair_labels(seen, COLUMNS, np.array([True, True, False]), 0.25)
+        return labels.pair_labels(seen, COLUMNS | columns, np.array([True, True, False]), 0.25)
 
     return label
 
@@ -88,6 +88,12 @@ def test_a_sure_label_outweighs_a_probability_and_an_unsure_one_does_not(lesson,
     claims += [Claim(*fact, "triples", 0.25) for fact in (died, born)]
     found = pairs_of(dataclasses.replace(lesson(LIFE, complete=True), claims=claims))
     assert found.negatives[[SHE, ADA], [YEAR, ARDEN], [DIED, BORN]].tolist() == [0, 0.75]
+
+
+def test_under_an_inverse_wording_the_ends_swap(lesson, pairs_of):
+    found = pairs_of(lesson(LIFE, "a born t", complete=True), born=labels.Column(BORN, True))
+    assert found.bags == [[(ARDEN, ADA, BORN), (ARDEN, SHE, BORN)]]
+    assert found.negatives[[ADA, ARDEN], [ARDEN, ADA], BORN].tolist() == [1, 0]
 
 
 def test_a_coarse_label_is_one_bag_of_its_relations(lesson, pairs_of):
