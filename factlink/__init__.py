@@ -18,6 +18,7 @@ from factlink_core.errors import FactlinkError
 if TYPE_CHECKING:
     from factlink.classifier import Classifier
     from factlink.extractor import Extractor
+    from factlink.inputs.relations import Described
 
 __all__ = [
     "Document",
@@ -40,6 +41,7 @@ def load(
     *,
     new_entities: bool | None = None,
     new_relations: bool = False,
+    relations: "Described | None" = None,
     verifier: str | os.PathLike[str] | None = None,
 ) -> "Extractor":
     """Opens a model on a knowledge base. The defaults are `base` and the bundled example.
@@ -48,12 +50,13 @@ def load(
     Face. `base` downloads its encoder once. `kb` is a built folder, a source file or a data folder.
     With `new_entities`, a name that the knowledge base lacks gets facts too, under a `new:` id. By
     default that is on if no `kb` is given. With `new_relations`, its relations that the model never
-    trained on are read from their names and descriptions. `verifier` is an Att-CapNet checkpoint
-    that must agree.
+    trained on are read from their names and descriptions. `relations` are your own, as "NAME:
+    DESCRIPTION" strings or as descriptions by name, and then only those come out. `verifier` is an
+    Att-CapNet checkpoint that must agree.
     """
     from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
 
-    return Extractor(checkpoint, kb, new_entities, new_relations, verifier)
+    return Extractor(checkpoint, kb, new_entities, new_relations, relations, verifier)
 
 
 def read(path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Iterator[Document]:

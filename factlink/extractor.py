@@ -1,8 +1,10 @@
 """Extraction from Python."""
 
+import logging
 from collections.abc import Callable, Iterable
 
 from factlink.inputs import models, resources
+from factlink.inputs.relations import Described, described_relations, some_relations
 from factlink.jobs.verifier import Verifier
 from factlink.results import Results
 from factlink_core.corpus.documents import Document
@@ -10,6 +12,8 @@ from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.type_rules import warn_of_unknown_types, well_typed
+
+logger = logging.getLogger(__name__)
 
 
 class Extractor:
@@ -21,18 +25,27 @@ class Extractor:
         kb: resources.Location,
         new_entities: bool | None,
         new_relations: bool,
+        relations: Described | None,
         verifier: resources.Location,
     ) -> None:
         path, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
         self.kb, self._verifier = open_kb(source), None
-        self.model = models.load_extractor(path, self.kb, new_relations=new_relations)
+        if relations:
+            self.kb.relations = described_relations(relations, self.kb.relations)
+        self.model = models.load_extractor(
+            path, self.kb, new_relations=new_relations or bool(relations)
+        )
         self.trained_relations = models.trained_relations(path)
-        if not self.model.relations:
-            raise FactlinkError(
-                f"{source}: the model knows none of its relations, only such as "
-                f"{', '.join(list(self.trained_relations)[:3])}. Build the knowledge base with no "
-                "relations, give --new_relations, or train a model on yours."
-            )
+        listed = self.kb.relations.values()
+        if left := {r.id: r.name for r in listed if r.id not in self.model.relations}:
+            remedy = "To have them, give --new_relations, or train a model on them."
+            if not self.model.relations:
+                raise FactlinkError(
+                    f"{source}: the model knows none of its relations, {some_relations(left)}. "
+                    f"{remedy} For the model's own, build the knowledge base with no relations."
+                )
+            message = "Left out, since the model was not trained on them: the KB's relations %s. %s"
+            logger.warning(message, some_relations(left), remedy)
         warn_of_unknown_types(self.model.relations.values(), self.kb)
         if verifier:
             found = resources.find_checkpoint(verifier)

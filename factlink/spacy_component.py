@@ -26,7 +26,7 @@ _VALUES = "DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"
 @Language.factory(
     "factlink",
     assigns=["doc._.triples", "doc._.factlink", "doc.spans", "token.ent_kb_id"],
-    default_config=dict.fromkeys(("checkpoint", "kb", "min_score", "new_entities"))
+    default_config=dict.fromkeys(("checkpoint", "kb", "min_score", "new_entities", "relations"))
     | dict.fromkeys(("new_relations", "use_ents"), False),
 )
 def make_component(
@@ -37,10 +37,11 @@ def make_component(
     min_score: float | None,
     new_entities: bool | None,
     new_relations: bool,
+    relations: list[str] | None,
     use_ents: bool,
 ) -> Any:
     model = {"checkpoint": checkpoint, "kb": kb}
-    new = {"new_entities": new_entities, "new_relations": new_relations}
+    new = {"new_entities": new_entities, "new_relations": new_relations, "relations": relations}
     return Component(name, model | new, min_score, use_ents, nlp.default_error_handler)
 
 

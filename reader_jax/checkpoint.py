@@ -47,14 +47,20 @@ class TrainedReader:
     def model(self) -> Reader:
         return Reader(self.config, self.shape, len(self.relations), self.subwords.pad)
 
-    def texts_of(self, relations: Sequence[Relation]) -> RelationTexts:
+    def texts_of(self, relations: Sequence[Relation], *, whole: bool = False) -> RelationTexts:
+        """Training reads the start of each text. With `whole`, untrained ones are not cut."""
         rows = {id_: number for number, id_ in enumerate(self.relations)}
-        names = [relation.name.replace("_", " ") for relation in relations]
-        return RelationTexts(
-            self.subwords.rows(names, _NAME_TOKENS),
-            self.subwords.rows([r.description for r in relations], _DESCRIPTION_TOKENS),
-            np.array([rows.get(relation.id, -1) for relation in relations], np.int32),
-        )
+        offsets = np.array([rows.get(relation.id, -1) for relation in relations], np.int32)
+
+        def ids(texts: Sequence[str], start: int) -> np.ndarray:
+            longest = max([start, *(len(self.subwords.ids_of(text)) for text in texts if whole)])
+            own = self.subwords.rows(texts, longest)
+            own[offsets >= 0, start:] = self.subwords.pad
+            return own
+
+        names = ids([relation.name.replace("_", " ") for relation in relations], _NAME_TOKENS)
+        descriptions = ids([relation.description for relation in relations], _DESCRIPTION_TOKENS)
+        return RelationTexts(names, descriptions, offsets)
 
     def to_checkpoint(self, *, compact: bool = False) -> Checkpoint:
         """A compact one has its matrices in 8 bits, and of a pretrained encoder only the change."""

@@ -22,7 +22,7 @@ _MENTIONS, _PAIRS, _CANDIDATES = (48, 256), (256, 1024), 64
 
 class Network:
     def __init__(self, trained: TrainedReader, relations: Sequence[Relation]) -> None:
-        self._trained, self._texts = trained, trained.texts_of(relations)
+        self._trained, self._texts = trained, trained.texts_of(relations, whole=True)
 
         def step(name: str, method: Any) -> Any:
             apply = functools.partial(trained.model.apply, method=method)

@@ -83,7 +83,7 @@ class Recipe:
             data, "more/unseen_test"
         )
         self._unseen = {triple["relation"] for line in unseen for triple in line["triples"]}
-        self._wordings = _wordings(data, {self._texts[id_]["name"] for id_ in self._unseen})
+        self._wordings = _wordings(data, {str(self._texts[id_]["name"]) for id_ in self._unseen})
         train = [line for line in own if not own_corpus.is_dev(line)]
         self._companions = public_data.companion_facts(
             [train, list(public_data.redocred(data, "train"))]

@@ -43,7 +43,7 @@ def read_relations() -> dict[str, Relation]:
 
 def read_wordings() -> dict[str, list[dict[str, Any]]]:
     """By the relation's id, as `relations.jsonl` lists them."""
-    relations, wordings = read_relations(), defaultdict(list)
+    relations, wordings = read_relations(), defaultdict[str, list[dict[str, Any]]](list)
     with (CORPUS / "wordings.tsv").open(encoding="utf-8") as stream:
         for row in csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE):
             label = row.pop("label")

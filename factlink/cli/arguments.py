@@ -99,12 +99,14 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     help_ = "give only facts between entities of the KB"
     new("--no_new_entities", action="store_const", const=False, dest="new_entities", help=help_)
     add("--new_relations", action="store_true", help="use the KB's untrained relations too")
+    help_ = "a relation of your own; may be repeated, and only these come out"
+    add("--relation", action="append", dest="relations", metavar='"NAME: DESCRIPTION"', help=help_)
     add("--verifier", metavar="DIR", help="an Att-CapNet checkpoint that must agree with each fact")
 
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those flags as the arguments of `factlink.load`."""
-    keys = "checkpoint", "kb", "new_entities", "new_relations", "verifier"
+    keys = "checkpoint", "kb", "new_entities", "new_relations", "relations", "verifier"
     return {key: getattr(args, key) for key in keys}
 
 
@@ -137,7 +139,7 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     help_ = "default: by the name of --output; else a table on a terminal; else JSON Lines"
     formats = "table", "jsonl", "csv", "tsv", "nt", "ttl", "neo4j", "html"
     add("--format", choices=formats, help=help_)
-    add("--only", action="append", default=[], metavar="P19,P20", help="keep these relations")
+    add("--only", action="append", default=[], metavar="P19,spouse", help="the relations to keep")
     add("--known", type=Path, metavar="FILE", help=f"facts to leave out: {_FACT_FILES}")
     add("--merge", action="store_true", help="give each distinct fact once, with all its evidence")
     _base_flag(parser)

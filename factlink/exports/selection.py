@@ -2,25 +2,19 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
+from factlink.inputs.relations import chosen_relations
 from factlink_core.corpus.documents import Document, Key
 from factlink_core.corpus.known_facts import is_among
-from factlink_core.errors import FactlinkError
 
 
 class Selection:
     def __init__(
-        self, relations: Collection[str], only: Iterable[str], known: Container[Key]
+        self, relations: Mapping[str, str], only: Iterable[str], known: Container[Key]
     ) -> None:
-        """`relations` are all that may come out. With no `only`, all are kept."""
-        self._only, self._known = {id_.strip() for id_ in only} - {""}, known
-        if unknown := self._only.difference(relations):
-            raise FactlinkError(
-                f'This model and knowledge base give no relation "{min(unknown)}". '
-                f"Keep only ids such as {','.join(list(relations)[:3])}."
-            )
-        self._only = self._only or set(relations)
+        """`relations` has the names of all that may come out. With no `only`, all are kept."""
+        self._only, self._known = chosen_relations(only, relations) or set(relations), known
         self.totals: Counter[str] = Counter()
 
     def __call__(self, document: Document) -> Document:

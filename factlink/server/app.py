@@ -133,12 +133,12 @@ async def _unless_gone(request: Request, job: Future[list[Document]]) -> list[Do
     return answer.result()
 
 
-def _relations(asked: schemas.Extraction, extractor: Extractor) -> list[str]:
-    relations = list(extractor.relations)
+def _relations(asked: schemas.Extraction, extractor: Extractor) -> dict[str, str]:
+    relations = extractor.relations
     if asked.new_relations and (extractor.kb.relations.keys() - relations):
         raise FactlinkError("new_relations: start the server with --new_relations.")
     if asked.new_relations is False:
-        relations = [id_ for id_ in relations if id_ in extractor.trained_relations]
+        relations = {r: name for r, name in relations.items() if r in extractor.trained_relations}
     return relations
 
 

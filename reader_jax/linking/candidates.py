@@ -97,7 +97,7 @@ def evidence(
     candidates: Sequence[Candidate], ids: np.ndarray, span: tuple[int, int], subwords: Subwords
 ) -> tuple[np.ndarray, np.ndarray]:
     """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
-    descriptions = subwords.rows([c.description for c in candidates], DESCRIPTION_TOKENS)
+    descriptions = subwords.rows([c.description[:400] for c in candidates], DESCRIPTION_TOKENS)
     before, after = ids[: span[0]].tolist(), ids[span[1] :].tolist()
     small = {subwords.pad, *subwords.ids_of("a an the of in and to for by from on with , . - ( )")}
     near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}

@@ -105,7 +105,7 @@ class Subwords:
         return rows
 
     def _ids_of(self, text: str) -> list[int]:
-        return self.tokenizer.encode(text[:400], add_special_tokens=False).ids
+        return self.tokenizer.encode(text, add_special_tokens=False).ids
 
 
 def _case(word: str) -> int:

@@ -49,7 +49,8 @@ def _facts(
     extractor = factlink.load(**options)
     listed = extractor.kb.relations
     if not has_no_ids:
-        require_known(gold, extractor.kb, listed and listed | extractor.trained_relations)
+        known = {} if args.relations else listed and listed | extractor.trained_relations
+        require_known(gold, extractor.kb, known)
 
     folder = own_data or (test.parent if data != resources.SAMPLE else None)
     train = args.train or (find_part(folder, "train") if folder and folder.is_dir() else None)
@@ -66,8 +67,9 @@ def _own_kb(workdir: Path, data: Path) -> Path | None:
 
 
 def _marked_pairs(args: argparse.Namespace, data: Path) -> dict[str, Any]:
-    for flag in ("kb", "train", "min_score", "new_entities", "new_relations", "verifier"):
-        if (value := getattr(args, flag)) is not None and value is not False:
+    for key in ("train", "min_score", *model_options(args).keys() - {"checkpoint"}):
+        if (value := getattr(args, key)) is not None and value is not False:
+            flag = "relation" if key == "relations" else key
             raise FactlinkError(
                 f"--{flag} is for extraction, and this is Att-CapNet. Leave it out."
             )

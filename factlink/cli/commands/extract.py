@@ -52,9 +52,8 @@ def run(args: argparse.Namespace) -> None:
         ray = stack.enter_context(ray_cluster.connected()) if args.ray else None
         with profiling.stage("loading"):
             extractor = factlink.load(**model_options(args))
-        only = (id_ for listed in args.only for id_ in listed.split(","))
         known = _known(args, extractor) if args.known else set()
-        selection, kb = Selection(extractor.relations, only, known), extractor.kb
+        selection, kb = Selection(extractor.relations, args.only, known), extractor.kb
 
         is_shown = bool(args.output) or not stream.isatty()
         bar = stack.enter_context(progress.progress_bar(paths, shown=is_shown))
@@ -109,6 +108,5 @@ def _job(args: argparse.Namespace) -> str:
     """What a text's triples depend on."""
     models = map(resources.find_checkpoint, [args.checkpoint, *filter(None, [args.verifier])])
     paths = [*(read_manifest(model)[0] for model in models), Path(args.kb or resources.SAMPLE)]
-    return repr(
-        (resuming.fingerprint(paths), args.min_score, args.new_entities, args.new_relations)
-    )
+    options = args.min_score, args.new_entities, args.new_relations, args.relations
+    return repr((resuming.fingerprint(paths), *options))
