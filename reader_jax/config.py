@@ -25,6 +25,8 @@ class ReaderConfig(TrainConfig):
     window: int = bounded(256, 32, 513)
     pair_width: int = bounded(256, 8)
 
+    epoch_steps: int = bounded(1, 1)
+
     # What the labels say.
     unlabelled_weight: float = bounded(0.25, 0)
     min_precision: float = bounded(0.0, 0, 1)
@@ -43,4 +45,4 @@ class ReaderConfig(TrainConfig):
                 raise FactlinkError(f"A pretrained encoder brings its own {key}. Leave it out.")
 
     def unused(self) -> dict[str, str]:
-        return {} if self.pretrained else {"frozen_layers": "pretrained"}
+        return {} if self.pretrained or self.start_from else {"frozen_layers": "`pretrained`"}

@@ -1,7 +1,9 @@
 """Running a trained reader: a stream of documents in, the same with mentions and facts out."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.entries import Entry
@@ -40,6 +42,12 @@ class ReaderExtractor:
         ]
         self._named = [r._replace(name=self.relations[r.id].name) for r in read]
         self.network, self._readers = Network(trained, read), dict[int, RowReader]()
+
+    def on(self, kb: KnowledgeBase | None) -> Self:
+        """The same network and relations, with these entities if there are any."""
+        other = copy.copy(self)
+        other._kb, other._readers = self._kb if kb is None else kb, {}
+        return other
 
     def warm_up(self) -> None:
         self.network.warm_up()

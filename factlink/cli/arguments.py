@@ -181,8 +181,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
     """Find the faults of a data folder."""
     add = parser.add_argument
     add("data", type=Path, metavar="DIR")
-    help_ = "the BED whose candidates to measure (default: %(default)s)"
-    add("--checkpoint", default="bundled", metavar="DIR|NAME", help=help_)
+    add("--checkpoint", metavar="DIR|NAME", help="a BED whose candidates to measure too")
     add("--limit", type=_count, default=10, metavar="N", help="lines of each kind (default: 10)")
 
 

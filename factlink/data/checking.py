@@ -18,6 +18,7 @@ from factlink_core.io import files
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.text.passages import name_key
+from reader_jax.training.lessons import Lesson, parse_lesson
 
 RARE = 10
 """A relation with fewer training triples is rare."""
@@ -34,20 +35,22 @@ class Finding:
     message: str
 
 
-def check_folder(folder: Path, checkpoint: Path) -> Iterator[Finding]:
-    """The checkpoint finds the candidates, the unlikely ones too, as it would for training."""
+def check_folder(folder: Path, checkpoint: Path | None) -> Iterator[Finding]:
+    """A BED finds the candidates, the unlikely ones too, as it would for training."""
     kb, splits = open_kb(folder), dict[str, list[Document]]()
-    model = load_extractor(checkpoint, kb)
+    model = checkpoint and load_extractor(checkpoint, kb)
     for split in ("train", "dev", "test"):
         if split == "test" and not find_part(folder, split):
             yield Finding("advice", "files", f"{folder}: has no test split. Add one to report on.")
             continue
         documents = splits[split] = []
-        yield from _read(require_part(folder, split), documents)
+        yield from _read(require_part(folder, split), documents, kb)
         for document in documents:
             for message in unknown_ids(document, kb, kb.relations):
                 yield Finding("error", "unknown ids", message)
             yield from _spans(document, kb)
+        facts = sum(len(document.triples) for document in documents)
+        yield Finding("info", "sizes", f"{split}: {len(documents):,} texts, {facts:,} facts.")
     yield from _overlap(splits)
     yield from _rare_relations(splits)
     if isinstance(model, FindsCandidates):
@@ -55,15 +58,28 @@ def check_folder(folder: Path, checkpoint: Path) -> Iterator[Finding]:
             yield from _candidates(split, documents, kb, model)
 
 
-def _read(path: Path, documents: list[Document]) -> Iterator[Finding]:
+def _read(path: Path, documents: list[Document], kb: KnowledgeBase) -> Iterator[Finding]:
     """Goes on past a broken line, so that one run shows them all."""
     for place, line in files.numbered(files.read_lines(path), str(path)):
         try:
-            documents += parse_documents([(place, files.parse_object(line, place))], labelled=True)
+            record = files.parse_object(line, place)
+            documents += parse_documents([(place, record)], labelled=True)
+            yield from _lost_facts(documents[-1], parse_lesson(record, place, kb))
         except FactlinkError as error:
             yield Finding("error", "broken lines", str(error))
     if not any(document.triples for document in documents):
         yield Finding("error", "files", f"{path}: there is no triple in it. Add some.")
+
+
+def _lost_facts(document: Document, lesson: Lesson) -> Iterator[Finding]:
+    claims = (claim for claim in lesson.claims if claim.status == "triples")
+    found = {mention.entity for mention in lesson.mentions}
+    for triple in (t for t, claim in zip(document.triples, claims, strict=True) if not claim.pairs):
+        if absent := next((id_ for id_, _ in triple.ends if id_ not in found), None):
+            cause = f'no name of "{absent}" is in the text. Add an alias, or the span'
+        else:
+            cause = f'"{triple.head}" and "{triple.tail}" are far apart, or at one place. Add spans'
+        yield Finding("advice", "facts that training may leave out", f"{document.place}: {cause}.")
 
 
 def _spans(document: Document, kb: KnowledgeBase) -> Iterator[Finding]:
@@ -128,4 +144,4 @@ def _candidates(
             yield Finding("advice", "entities out of reach", f"{document.place}: {message}")
     if wanted:
         recall = f"candidate recall {1 - missed / wanted:.1%} on {len(sample):,} with a fact"
-        yield Finding("info", split, f"{split}: {len(documents):,} texts; {recall}.")
+        yield Finding("info", "candidates", f"{split}: {recall}.")

@@ -7,8 +7,7 @@ import re
 from pathlib import Path
 
 from factlink_core.errors import FactlinkError
-from factlink_core.io import files, hub
-from factlink_core.kb.entries import Entry
+from factlink_core.io import hub
 
 logger = logging.getLogger(__name__)
 
@@ -50,11 +49,6 @@ def checkpoint_path(given: Location) -> Path:
     path = find_checkpoint(given)
     logger.info("Model: %s", next((f"{n}, for English." for n in NAMED if NAMED[n] == path), path))
     return path
-
-
-def bundled_relations() -> dict[str, Entry]:
-    labels = files.read_object(MODEL / "checkpoint.json")["labels"]
-    return {label["id"]: Entry(**label) for label in labels}
 
 
 def kb_path(given: Location) -> Path:

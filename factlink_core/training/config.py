@@ -32,6 +32,8 @@ class TrainConfig:
 
     seed: int = bounded(0, 0, 2**31)
     epochs: int = bounded(10, 1)
+    patience: int = bounded(0, 0)
+    """Unless it is 0, the run stops after so many epochs that did not beat the best on dev."""
     batch_size: int = bounded(64, 1)
     learning_rate: float = bounded(1e-3, 0)
     """The peak: it rises over the first `warmup` of the steps, then falls linearly to zero."""

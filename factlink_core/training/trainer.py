@@ -76,7 +76,7 @@ def train(prepare: Callable[[], Task], config: TrainConfig, workdir: Path) -> No
     parallel.require_same(recorded_run(workdir), "config or data")
     parallel.require_same(profiling.is_on(), "--profile")
     progress = Progress(**parallel.leaders_value(dataclasses.asdict(read_progress(workdir))))
-    if len(progress.history) < config.epochs:
+    if not _is_finished(progress, config):
         layout = parallel.Layout(config.batch_size)
         try:
             with profiling.stage("preparing"):
@@ -90,6 +90,12 @@ def train(prepare: Callable[[], Task], config: TrainConfig, workdir: Path) -> No
     if parallel.is_leader():
         message = "The run in %s is finished. Its best epoch is %d, with dev F1 %.1f."
         logger.info(message, workdir, best["epoch"], 100 * best["dev_f1"])
+
+
+def _is_finished(progress: Progress, config: TrainConfig) -> bool:
+    scores = [row["dev_f1"] for row in progress.history]
+    in_vain = len(scores) - 1 - int(np.argmax(scores)) if any(scores) else 0
+    return len(scores) >= config.epochs or 0 < config.patience <= in_vain
 
 
 class _Run:
@@ -148,7 +154,8 @@ class _Run:
         """Takes the remaining steps. Every few, and at an epoch's end, it gives their mean loss."""
         progress = self._progress
         said_at, said_step = time.monotonic(), progress.step
-        for epoch in range(len(progress.history), self._config.epochs):
+        while not _is_finished(progress, self._config):
+            epoch = len(progress.history)
             for stretch in chunked(self._plan(epoch)[progress.step % self._per_epoch :], _STRETCH):
                 before = float(self._state.loss_sum)
                 for indices in stretch:

@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 
 from factlink_core.kb.store import Form, KnowledgeBase
 from factlink_core.text.passages import name_key
-from reader_jax.linking.likeness import words_of
+from reader_jax.linking.likeness import numbers_in, words_of
 from reader_jax.linking.nationalities import COUNTRIES
 from reader_jax.text.tokens import Subwords
 
@@ -20,6 +20,9 @@ DESCRIPTION_TOKENS = 16
 _NAMESAKES, _SIMILAR = 48, 6
 _USUAL_SIZE, _MOST_TRUST = 100_000, 2.0
 _NO_PLACE = re.compile(r"(?i)language|people|ethnic|citizen|resident|inhabitant|native|family name")
+_QUALIFIED = re.compile(r"(.+?)(?: \(([^()]+)\)|, ([^,]+))")
+_LONGER = 96
+"""How many of the names that go on from a mention are tried for a qualifier."""
 _NEAR = 12
 """How many tokens on each side of a mention count as beside it."""
 
@@ -50,7 +53,7 @@ class CandidateFinder:
         return theirs if theirs and not any(c.description for c in places) else places or found
 
     def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
-        """The entities of that name or, if there is none, those of similar names."""
+        """The entities of that name, bare or with a qualifier, or else those of similar names."""
         key = " ".join(words_of(name))
         keys = dict.fromkeys([name_key(name), key, f"the {key}", key.removesuffix("s")])
         forms: list[Form] = []
@@ -58,20 +61,33 @@ class CandidateFinder:
             forms = forms or [
                 f for f in self._kb.named(spelling, _NAMESAKES) if f.entity not in without
             ]
+        longer = self._kb.continuing(key, _LONGER) if key else []
+        qualified = (f for f in longer if words_of(bare_name(f.text)) == words_of(name))
+        forms += [form for form in qualified if form.entity not in without][:_SIMILAR]
         if not forms and key and not name.islower():
             hits = (form for _, form in self._kb.similar(key, 4 * _SIMILAR))
             close = [f for f in hits if f.entity not in without and _is_close(key, f.key)]
             forms = sorted(close, key=lambda form: -fuzz.ratio(key, form.key))[:_SIMILAR]
         nearest = {form.entity: form for form in reversed(forms)}
-        return tuple(
-            Candidate(id_, *self._kb.text_of(id_), form.prominence, _spelling(name, form))
-            for id_, form in reversed(nearest.items())
-        )
+        return tuple(self._candidate(name, form) for form in reversed(nearest.values()))
+
+    def _candidate(self, name: str, form: Form) -> Candidate:
+        """A qualifier that the mention leaves out, as in "Mercury (planet)", describes it."""
+        own, description = self._kb.text_of(form.entity)
+        parts = _QUALIFIED.fullmatch(form.text)
+        if parts and words_of(parts[1]) == words_of(name):
+            form = form._replace(text=parts[1], is_name=False)
+            description = f"{parts[2] or parts[3]} {description}".strip()
+        return Candidate(form.entity, own, description, form.prominence, _spelling(name, form))
+
+
+def bare_name(name: str) -> str:
+    """Without its qualifier: Paris for "Paris, Texas" or "Paris (band)"."""
+    return parts[1] if (parts := _QUALIFIED.fullmatch(name)) else name
 
 
 def _is_close(key: str, other: str) -> bool:
-    """Route 385 is no misspelling of Route 345."""
-    is_near = fuzz.ratio(key, other) >= 75 and re.findall(r"\d+", key) == re.findall(r"\d+", other)
+    is_near = fuzz.ratio(key, other) >= 75 and numbers_in(key) == numbers_in(other)
     return is_near or fuzz.token_set_ratio(key, other) == 100
 
 

@@ -1,6 +1,7 @@
 """How two names of one text are alike in their words."""
 
 import functools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,11 @@ def acronyms(words: tuple[str, ...]) -> frozenset[str]:
     """Its initials, with and without those of the small words."""
     forms = ("".join(w[0] for w in words if w not in left) for left in (_SMALL_WORDS, ()))
     return frozenset(form for form in forms if len(form) > 1)
+
+
+def numbers_in(key: str) -> list[str]:
+    """Route 385 is no misspelling of Route 345, nor World War II of World War I."""
+    return sorted(re.findall(r"\d+|(?<= )[ivx]+\b", key))
 
 
 def likeness(one: tuple[str, ...], other: tuple[str, ...]) -> int:

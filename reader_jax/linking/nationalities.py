@@ -1,4 +1,4 @@
-"""The country that a nationality word stands for. Few knowledge bases list these as aliases."""
+"""The country that a nationality word or a short form stands for. Few KBs list these as aliases."""
 
 _PAIRS = """
 Afghan Afghanistan, Albanian Albania, Algerian Algeria, American United States, Angolan Angola,
@@ -29,7 +29,9 @@ Soviet Soviet Union, Spanish Spain, Sri-Lankan Sri Lanka, Sudanese Sudan, Swedis
 Swiss Switzerland, Syrian Syria, Taiwanese Taiwan, Tanzanian Tanzania, Thai Thailand,
 Tunisian Tunisia, Turkish Turkey, Ugandan Uganda, Ukrainian Ukraine, Uruguayan Uruguay,
 Uzbek Uzbekistan, Venezuelan Venezuela, Vietnamese Vietnam, Welsh Wales, Yemeni Yemen,
-Zambian Zambia, Zimbabwean Zimbabwe
+Zambian Zambia, Zimbabwean Zimbabwe,
+America United States, US United States, U-S United States, USA United States, U-S-A United States,
+Britain United Kingdom, UK United Kingdom, U-K United Kingdom, USSR Soviet Union
 """
 
 COUNTRIES = {

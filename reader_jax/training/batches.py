@@ -75,6 +75,9 @@ class Batches:
             for id_, r in s.relations.items()
             if id_ not in trained.relations
         }
+        self._own = [
+            r for r in trained.relations.values() if any(r.id in s.relations for s in sources)
+        ]
         self._wordings = {id_: own for s in sources for id_, own in s.wordings.items() if own}
         self._lessons = [
             (n, own) for n, s in enumerate(sources) for own in s.train if own.text.strip()
@@ -183,7 +186,7 @@ class Batches:
         ids = list(self._others)
         spare = (ids[number] for number in rng.permutation(len(ids))[:_OTHER_RELATIONS])
         others = list(dict.fromkeys(itertools.chain(used, spare)))[:_OTHER_RELATIONS]
-        return [*self._trained.relations.values(), *(self._others[id_] for id_ in others)]
+        return [*self._own, *(self._others[id_] for id_ in others)]
 
     def _reworded(
         self, relations: Sequence[Relation], rng: np.random.Generator

@@ -10,7 +10,8 @@ import numpy as np
 from reader_jax.linking.likeness import likenesses
 from reader_jax.text.mentions import KINDS, REFERENCE, TAGS, TERM, VALUES
 from reader_jax.text.tokens import INNER, Tokens
-from reader_jax.training.lessons import ANY, Claim, Labelled, Lesson
+from reader_jax.training.lessons import Claim, Lesson, gap
+from reader_jax.training.locating import ANY, Labelled
 
 Cell = tuple[int, int, int]
 """A head, a tail and a relation's column."""
@@ -18,6 +19,10 @@ Cell = tuple[int, int, int]
 _UNSEEN = 0.03
 """The weight of a negative that no label speaks to: most pairs have no fact."""
 _DENIED = 3.0
+_ALIGNED = 0.2
+"""The factor on the negatives of an aligned line, which lacks the facts that were not known."""
+_CLOSE = 100
+"""In characters."""
 _LIKELY = 0.4
 """A fact of a higher probability is never sampled away, and may hold at other mentions too."""
 _PRONOUNS = {"he", "him", "his", "she", "her", "hers", "it", "its", "himself", "herself", "itself"}
@@ -112,15 +117,7 @@ def visible(lesson: Lesson, tokens: Tokens, most: int, rng: np.random.Generator)
     )
     kept = [item for item in located if item[2][0] < item[2][1]][:most]
     moved = {old: new for new, (_, old, _) in enumerate(kept)}
-    claims = [
-        _within(claim, pairs)
-        for claim in lesson.claims
-        if (
-            pairs := tuple(
-                (moved[a], moved[b]) for a, b in claim.pairs if a in moved and b in moved
-            )
-        )
-    ]
+    claims = [within for c in lesson.claims if (within := _within(c, lesson, moved)).pairs]
     return Visible(
         dataclasses.replace(lesson, mentions=[item[0] for item in kept], claims=claims),
         np.array([item[2] for item in kept], np.int32).reshape(-1, 2),
@@ -128,10 +125,15 @@ def visible(lesson: Lesson, tokens: Tokens, most: int, rng: np.random.Generator)
     )
 
 
-def _within(claim: Claim, pairs: tuple[tuple[int, int], ...]) -> Claim:
-    """If most of a fact's pairs are cut off, the words that state it may be, too."""
-    is_cut = claim.status == "triples" and 2 * len(pairs) < len(claim.pairs)
-    return claim._replace(pairs=pairs, status="unsure" if is_cut else claim.status)
+def _within(claim: Claim, lesson: Lesson, moved: Mapping[int, int]) -> Claim:
+    """If the closest of a fact's pairs are cut off, the words that state it may be, too."""
+    gaps = {(a, b): gap(lesson.mentions[a], lesson.mentions[b]) for a, b in claim.pairs}
+    kept = [(a, b) for a, b in claim.pairs if a in moved and b in moved]
+    is_cut = kept and min(gaps[pair] for pair in kept) > max(_CLOSE, min(gaps.values()))
+    return claim._replace(
+        pairs=tuple((moved[a], moved[b]) for a, b in kept),
+        status="unsure" if is_cut and claim.status == "triples" else claim.status,
+    )
 
 
 def pair_labels(
@@ -152,7 +154,7 @@ def pair_labels(
 
     is_labelled = is_known & (lesson.complete | ~seen.is_decoy)
     weight = (is_labelled[:, None] & is_labelled) * np.float32(
-        1.0 if lesson.complete else unlabelled
+        1.0 if lesson.complete else unlabelled * (_ALIGNED if lesson.aligned else 1)
     )
     negatives = np.maximum(
         weight[..., None] * (covered & (not lesson.annotated)), np.float32(_UNSEEN)

@@ -7,26 +7,17 @@ from typing import Any, Literal, NamedTuple
 from factlink_core.corpus.documents import Document, Span, parse_documents, read_span
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
-from factlink_core.kb.names import find_mentions
 from factlink_core.kb.store import KnowledgeBase
-from reader_jax.text.mentions import DATE, KINDS, QUANTITY, REFERENCE, TERM
+from reader_jax.linking.entities import Mention
+from reader_jax.text.mentions import KINDS, REFERENCE, TERM
 from reader_jax.text.tokens import mend, written
+from reader_jax.training import locating
+from reader_jax.training.locating import ANY, Labelled
 
-ANY = -1
-"""The kind of a mention whose type is not given."""
+_REACH = 1200
+"""The most characters between the ends of a fact. No window holds many more."""
 Status = Literal["triples", "denied", "unsure"]
 STATUSES: tuple[Status, ...] = "triples", "denied", "unsure"
-
-
-class Labelled(NamedTuple):
-    """A mention."""
-
-    span: Span
-    kind: int
-    entity: str | None
-    """None if it is not known which other mentions stand for the same."""
-    name: str = ""
-    """What the KB is asked, if its entity is there. A variant of the text may differ."""
 
 
 class Claim(NamedTuple):
@@ -50,6 +41,7 @@ class Lesson:
     complete: bool
     marks_names: bool
     """Whether every name, date and number is among the mentions."""
+    aligned: bool = False
 
     @property
     def marks_all(self) -> bool:
@@ -57,8 +49,13 @@ class Lesson:
         return self.marks_names and any(m.kind in (TERM, REFERENCE) for m in self.mentions)
 
 
-def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -> Lesson:
-    """Ends with no span are looked for among the mentions, or else by their names in the KB."""
+def parse_lesson(
+    record: dict[str, Any], place: str, kb: KnowledgeBase | None, found: Sequence[Mention] = ()
+) -> Lesson:
+    """Ends with no span are looked for among the mentions, or else by their names.
+
+    `found` are an earlier reader's mentions in the text, which fill in what the line leaves out.
+    """
     listed = objects(record, "mentions", place)
     status_of = {
         s: _document(record | {"triples": record.get(s) or []}, place) for s in STATUSES[1:]
@@ -66,20 +63,29 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
     status_of["triples"] = document = _document(record, place)
     text = mend(document.text)
     marked = [_mention(item, len(text), place) for item in listed]
-    for triple in (triple for own in status_of.values() for triple in own.triples):
-        value = {"date": DATE, "quantity": QUANTITY}.get(triple.tail_type or "", ANY)
-        ends = zip(triple.ends, (ANY, value), strict=True)
+    triples = [triple for own in status_of.values() for triple in own.triples]
+    for triple in triples:
+        ends = zip(triple.ends, (ANY, locating.kind_of_tail(triple)), strict=True)
         marked += [Labelled(span, kind, id_) for (id_, span), kind in ends if span]
     if kb is not None and not listed:
-        wanted = document.entities
-        for span, ids in find_mentions(text, kb).items():
-            marked.append(Labelled(span, ANY, next((id_ for id_ in ids if id_ in wanted), None)))
-    mentions = _with_names(_apart(marked), text, kb)
-    claims = []
+        marked += locating.listed_names(text, kb, {id_ for t in triples for id_, _ in t.ends})
+    marked, spanless = (
+        locating.apart(marked),
+        [t for t in triples if not (t.head_span and t.tail_span)],
+    )
+    marked = locating.apart([*locating.missing_ends(text, spanless, marked, kb, found), *marked])
+    if found:
+        marked = locating.with_found(text, marked, found, {triple.head for triple in triples})
+    mentions, claims = _with_names(marked, text, kb), []
     for status, own in status_of.items():
         for triple, item in zip(own.triples, objects(record, status, place), strict=True):
             heads, tails = (_numbers(mentions, *end) for end in triple.ends)
-            pairs = tuple((head, tail) for head in heads for tail in tails if head != tail)
+            pairs = tuple(
+                (head, tail)
+                for head in heads
+                for tail in tails
+                if head != tail and gap(mentions[head], mentions[tail]) < _REACH
+            )
             relations = triple.relation, *_strings(item, "or", place)
             claims.append(Claim(pairs, relations, status, _probability(item, place)))
     annotated = [
@@ -90,7 +96,14 @@ def parse_lesson(record: dict[str, Any], place: str, kb: KnowledgeBase | None) -
         for item in objects(record, "annotated", place)
     ]
     marks_names = any(item.get("type") for item in listed)
-    return Lesson(text, mentions, claims, annotated, document.complete, marks_names)
+    return Lesson(
+        text, mentions, claims, annotated, document.complete, marks_names, document.aligned
+    )
+
+
+def gap(one: Labelled, other: Labelled) -> int:
+    """The characters between two mentions."""
+    return max(one.span[0], other.span[0]) - min(one.span[1], other.span[1])
 
 
 def _document(record: dict[str, Any], place: str) -> Document:
@@ -123,16 +136,6 @@ def _mention(item: dict[str, Any], length: int, place: str) -> Labelled:
     kind = files.string_field(item, "type", place, required=False).lower()
     entity = files.string_field(item, "entity", place, required=False)
     return Labelled(span, KINDS.index(kind) if kind in KINDS else ANY, entity or None)
-
-
-def _apart(marked: Sequence[Labelled]) -> list[Labelled]:
-    """In the order of the text. Of two that overlap, the earlier in the list stays."""
-    taken, kept = set[int](), []
-    for mention in marked:
-        if taken.isdisjoint(range(*mention.span)):
-            taken.update(range(*mention.span))
-            kept.append(mention)
-    return sorted(kept, key=lambda mention: mention.span)
 
 
 def _with_names(

@@ -7,7 +7,8 @@ import numpy as np
 
 from factlink_core.kb.store import KnowledgeBase
 from reader_jax.linking.candidates import Candidate, CandidateFinder
-from reader_jax.training.lessons import Labelled, Lesson
+from reader_jax.training.lessons import Lesson
+from reader_jax.training.locating import Labelled
 
 CANDIDATES = 6
 _ABSENT, _MISSPELT, _BLANK = 0.12, 0.06, 0.1

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from factlink_core.corpus.data_folder import find_part, require_part
+from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
-from factlink_core.kb.build import open_kb
+from factlink_core.kb.build import empty_kb, open_kb
 from factlink_core.kb.entries import parse_entry
 from factlink_core.kb.store import KnowledgeBase
-from reader_jax.checkpoint import Relation
+from reader_jax.checkpoint import Relation, TrainedReader
+from reader_jax.extractor import ReaderExtractor
 from reader_jax.text.mentions import KINDS, VALUES
 from reader_jax.training.lessons import Lesson, objects, parse_lesson, relations_in
 
@@ -49,12 +51,15 @@ class Source:
         return self.relations.keys() - self.unlabelled
 
 
-def read_sources(folders: Sequence[Path]) -> list[Source]:
-    """A folder that is given several times weighs so much more."""
-    return [_source(folder, repeats) for folder, repeats in Counter(folders).items()]
+def read_sources(folders: Sequence[Path], earlier: TrainedReader | None = None) -> list[Source]:
+    """A folder that is given several times weighs so much more.
+
+    The `earlier` reader marks the mentions of lines whose own have no types.
+    """
+    return [_source(folder, repeats, earlier) for folder, repeats in Counter(folders).items()]
 
 
-def _source(folder: Path, repeats: int) -> Source:
+def _source(folder: Path, repeats: int, earlier: TrainedReader | None) -> Source:
     kb = open_kb(entities) if (entities := find_part(folder, "entities")) else None
     listed, unlabelled, by_text_alone, wordings = {}, set(), set(), {}
     if path := find_part(folder, "relations"):
@@ -67,8 +72,9 @@ def _source(folder: Path, repeats: int) -> Source:
             wordings[entry.id] = [
                 _wording(item, place) for item in objects(record, "wordings", place)
             ]
-    train = _lessons(require_part(folder, "train"), kb, listed)
-    dev = _lessons(path, kb, listed) if (path := find_part(folder, "dev")) else []
+    reader = ReaderExtractor(earlier, empty_kb()).on(kb) if earlier else None
+    train = _lessons(require_part(folder, "train"), kb, listed, reader)
+    dev = _lessons(path, kb, listed, reader) if (path := find_part(folder, "dev")) else []
     relations = listed or {id_: Relation(id_, id_) for own in train for id_ in relations_in(own)}
     return Source(
         folder.name,
@@ -90,7 +96,12 @@ def _wording(item: dict[str, Any], place: str) -> Wording:
     )
 
 
-def _lessons(path: Path, kb: KnowledgeBase | None, listed: dict[str, Relation]) -> list[Lesson]:
+def _lessons(
+    path: Path,
+    kb: KnowledgeBase | None,
+    listed: dict[str, Relation],
+    reader: ReaderExtractor | None,
+) -> list[Lesson]:
     lessons = []
     for place, record in files.read_records(path):
         lessons.append(parse_lesson(record, place, kb))
@@ -101,11 +112,20 @@ def _lessons(path: Path, kb: KnowledgeBase | None, listed: dict[str, Relation]) 
             )
     if not any(lesson.text.strip() for lesson in lessons):
         raise FactlinkError(f"{path}: there is no text in it. Add some.")
+    if reader and not all(lesson.marks_names for lesson in lessons):
+        logger.info("Finding the mentions in %s.", path)
+        readings = reader.read(
+            (Document(0, own.text * (not own.marks_names)) for own in lessons), 1
+        )
+        lines = zip(files.read_records(path), readings, strict=True)
+        lessons = [parse_lesson(record, place, kb, own.mentions) for (place, record), own in lines]
     if lost := sum(not claim.pairs for lesson in lessons for claim in lesson.claims):
         logger.warning(
-            "%s: %d facts are left out, since their two ends were not found apart in the text.",
+            "%s: %d of %d facts are left out, since their ends were not found near each other. "
+            "`factlink check` lists them.",
             path,
             lost,
+            sum(len(lesson.claims) for lesson in lessons),
         )
     return lessons
 

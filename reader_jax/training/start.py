@@ -15,7 +15,24 @@ from reader_jax.text.tokens import Subwords
 from reader_jax.training.sources import Source
 
 
-def starting_point(config: ReaderConfig, sources: Sequence[Source]) -> TrainedReader:
+def earlier_reader(config: ReaderConfig) -> TrainedReader | None:
+    """That of `start_from`, under this config with the checkpoint's sizes."""
+    if not config.start_from:
+        return None
+    earlier = TrainedReader.load(Path(config.start_from))
+    sizes = {key: getattr(earlier.config, key) for key in ARCHITECTURE}
+    for key, theirs in sizes.items():
+        if (ours := getattr(config, key)) not in (theirs, getattr(ReaderConfig, key)):
+            raise FactlinkError(
+                f"{config.start_from}: its {key} is {theirs!r}, and the config's is {ours!r}. "
+                "Use the preset bed_finetune, which takes the checkpoint's."
+            )
+    return dataclasses.replace(earlier, config=dataclasses.replace(config, **sizes))
+
+
+def starting_point(
+    config: ReaderConfig, sources: Sequence[Source], earlier: TrainedReader | None = None
+) -> TrainedReader:
     """Its `params` hold only the parts that do not start at random."""
     relations: dict[str, Relation] = {}
     for source in sources:
@@ -23,8 +40,8 @@ def starting_point(config: ReaderConfig, sources: Sequence[Source]) -> TrainedRe
         relations |= {id_: r for id_, r in source.relations.items() if id_ not in taken}
     if not relations:
         raise FactlinkError(f"{sources[0].name}: its train split has no fact. Label some.")
-    if config.start_from:
-        return _continued(config, TrainedReader.load(Path(config.start_from)), relations)
+    if earlier:
+        return _continued(earlier, relations)
     if config.pretrained:
         bert = load_encoder(config.pretrained)
         if config.window > (most := bert.shape.max_position_embeddings):
@@ -38,21 +55,12 @@ def starting_point(config: ReaderConfig, sources: Sequence[Source]) -> TrainedRe
     return TrainedReader(config, shape, subwords, relations, {})
 
 
-def _continued(
-    config: ReaderConfig, earlier: TrainedReader, relations: dict[str, Relation]
-) -> TrainedReader:
+def _continued(earlier: TrainedReader, relations: dict[str, Relation]) -> TrainedReader:
     """It keeps the earlier model's relations, and the new ones follow them."""
-    for key in ARCHITECTURE:
-        if (theirs := getattr(earlier.config, key)) != getattr(config, key):
-            raise FactlinkError(
-                f"{config.start_from}: its {key} is {theirs!r}, and the config's is "
-                f"{getattr(config, key)!r}. Use the preset that it was trained with."
-            )
     added = {id_: relation for id_, relation in relations.items() if id_ not in earlier.relations}
     offsets = np.pad(earlier.params["offsets"], ((0, len(added)), (0, 0)))
     return dataclasses.replace(
         earlier,
-        config=config,
         relations={**earlier.relations, **added},
         params=earlier.params | {"offsets": offsets},
     )

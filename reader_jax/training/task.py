@@ -24,8 +24,8 @@ from reader_jax.extractor import ReaderExtractor
 from reader_jax.training.batches import Batch, Batches
 from reader_jax.training.loss import WEIGHTS, losses
 from reader_jax.training.scoring import side_by_side
-from reader_jax.training.sources import Source, read_sources
-from reader_jax.training.start import starting_point
+from reader_jax.training.sources import read_sources
+from reader_jax.training.start import earlier_reader, starting_point
 
 logger = logging.getLogger(__name__)
 
@@ -48,15 +48,17 @@ def train_reader(
         earlier = describing_files(Path(config.start_from))
         inputs |= {f"start_from {name}": path for name, path in earlier.items()}
     with claim(workdir, config, data, inputs):
-        train(lambda: ReaderTask(config, read_sources(folders)), config, workdir)
+        train(lambda: ReaderTask(config, folders), config, workdir)
 
 
 class ReaderTask:
     """An example is one row, filled with texts that are drawn at random."""
 
-    def __init__(self, config: ReaderConfig, sources: Sequence[Source]) -> None:
-        self._config, self._sources = config, sources
-        self._trained, self._frozen = starting_point(config, sources), {}
+    def __init__(self, config: ReaderConfig, folders: Sequence[Path]) -> None:
+        earlier = earlier_reader(config)
+        sources = self._sources = read_sources(folders, earlier)
+        self._trained, self._frozen = starting_point(config, sources, earlier), {}
+        config = self._config = self._trained.config
         if config.pretrained:
             lowest = [f"layer_{number}" for number in range(config.frozen_layers)]
             names, encoder = (
@@ -66,7 +68,7 @@ class ReaderTask:
             self._frozen = jax.device_put({k: part for k, part in encoder.items() if k in names})
         self._batches = Batches(self._trained, sources)
         steps = math.ceil(self._batches.tokens / (config.window * config.batch_size))
-        self.buckets = [0] * (steps * config.batch_size)
+        self.buckets = [0] * (max(steps, config.epoch_steps) * config.batch_size)
         logger.info("An epoch has %s tokens.", f"{self._batches.tokens:,}")
         self._extractor = ReaderExtractor(
             dataclasses.replace(self._trained, params=None), empty_kb()
@@ -92,12 +94,16 @@ class ReaderTask:
         return 100 * total / batch.rows.ids.size
 
     def evaluate(self, params: Any) -> dict[str, float]:
-        """From raw text, with no knowledge base. One threshold serves all dev splits."""
+        """From raw text. One threshold serves all dev splits.
+
+        A split with no typed mentions is read with its folder's entities alone, if there are any.
+        """
         self._extractor.network.use(_whole(params, self._frozen))
         splits: dict[str, Any] = {}
         for source in (source for source in self._sources if source.dev):
             bare = (Document(number, lesson.text) for number, lesson in enumerate(source.dev))
-            found = self._extractor.extract(bare, 0.1, new_entities=True)
+            kb = None if any(lesson.marks_names for lesson in source.dev) else source.kb
+            found = self._extractor.on(kb).extract(bare, 0.1, new_entities=kb is None)
             pairs = map(side_by_side, source.dev, found, itertools.repeat(source.covered))
             splits[source.name] = tuple(zip(*pairs, strict=True))
         gold, predicted = ([d for own in splits.values() for d in own[side]] for side in (0, 1))

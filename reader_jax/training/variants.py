@@ -12,7 +12,8 @@ import numpy as np
 from reader_jax.linking.likeness import ACRONYM, likeness, words_of
 from reader_jax.text import tokens
 from reader_jax.text.mentions import NAME, NAMES, ORGANIZATION, PERSON
-from reader_jax.training.lessons import Labelled, Lesson
+from reader_jax.training.lessons import Lesson
+from reader_jax.training.locating import Labelled
 
 Edit = tuple[int, int, str]
 

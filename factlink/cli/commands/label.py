@@ -12,6 +12,7 @@ from factlink_core.corpus.known_facts import read_facts
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
+from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 
 logger = logging.getLogger(__name__)
@@ -21,12 +22,13 @@ def run(args: argparse.Namespace) -> None:
     files.require_vacant(args.output)
     paths = inputs.list_files(args.paths, [])
     kb = open_kb(resources.kb_path(args.kb))
-    relations = kb.relations or resources.bundled_relations()
+    labels = files.read_object(resources.BASE / "checkpoint.json")["labels"]
+    own = {label["id"]: Entry(label["id"], label["name"], label["description"]) for label in labels}
     facts = _usable_facts(args, kb)
     with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
         documents = inputs.read_documents(paths, [], args.paths, bar.update)
         sentences = label_sentences(documents, kb, facts)
-        counts, found = write_data_folder(folder, sentences, kb, relations)
+        counts, found = write_data_folder(folder, sentences, kb, kb.relations or own)
     logger.info("The text names %d of %d known facts.", len(found), len(facts))
     for split in SPLITS:
         own = counts[split, True], counts[split, False]

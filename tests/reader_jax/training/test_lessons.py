@@ -2,7 +2,8 @@ import pytest
 
 from factlink_core.errors import FactlinkError
 from reader_jax.text.mentions import DATE
-from reader_jax.training.lessons import ANY, parse_lesson
+from reader_jax.training.lessons import parse_lesson
+from reader_jax.training.locating import ANY
 
 TEXT = "Ada Moss died in 1961 in Arden."
 FACT = {"head": "Ad-singer", "relation": "died", "tail": "Arden"}

@@ -11,7 +11,7 @@ from reader_jax.checkpoint import TrainedReader
 from reader_jax.config import ReaderConfig
 from reader_jax.encoders import load_encoder
 from reader_jax.training.sources import read_sources
-from reader_jax.training.start import starting_point
+from reader_jax.training.start import earlier_reader, starting_point
 from reader_jax.training.task import ReaderTask, train_reader
 
 
@@ -59,8 +59,8 @@ def test_a_resumed_run_equals_an_uninterrupted_one(
 def test_a_run_from_an_earlier_reader_starts_with_what_that_knew(
     reader_data, reader_config, reader_run
 ):
-    config = dataclasses.replace(reader_config, start_from=str(reader_run))
-    task = ReaderTask(config, read_sources([reader_data]))
+    config = ReaderConfig(start_from=str(reader_run))
+    task = ReaderTask(config, [reader_data])
     assert task.evaluate(task.init(jax.random.key(1))) == {
         key.removeprefix("dev_"): value
         for key, value in history(reader_run)[-1].items()
@@ -72,7 +72,7 @@ def test_new_relations_follow_those_of_the_earlier_reader(
     more_data, reader_config, reader_run, trained
 ):
     config = dataclasses.replace(reader_config, start_from=str(reader_run))
-    later = starting_point(config, read_sources([more_data]))
+    later = starting_point(config, read_sources([more_data]), earlier_reader(config))
     assert list(later.relations) == ["born", "died", "likes"]
     np.testing.assert_array_equal(later.params["offsets"][:2], trained.params["offsets"])
     assert len(later.params["offsets"]) == 3 and not later.params["offsets"][2].any()
