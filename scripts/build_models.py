@@ -46,15 +46,15 @@ class Stage(NamedTuple):
     imitates: bool = False
 
 
-_STUDENT_MIX = {"own": 2.0, "redocred": 4, "docred": 2, "knowledgenet": 4, "gap": 2}
+_STUDENT_MIX = {"own": 3.0, "redocred": 4, "docred": 2, "knowledgenet": 4, "gap": 2}
 _STUDENT_MIX |= dict.fromkeys(
     ["redocred_partial", "docred_partial", "more", "wikidata", "litbank"], 1
 )
-_TEACHER_MIX = {"own": 1.0, "redocred": 2, "docred": 1, "knowledgenet": 2, "gap": 1}
+_TEACHER_MIX = {"own": 2.0, "redocred": 3, "docred": 1, "knowledgenet": 3, "gap": 1}
 _TEACHER_MIX |= {"redocred_partial": 0.7, "more": 0.5, "wikidata": 0.1, "litbank": 0.3}
 STAGES = {
     "draft": Stage("reader_base", 1, {"own": 2, "redocred": 4, "redocred_partial": 1}),
-    "teacher": Stage("reader_teacher", 3, _TEACHER_MIX),
+    "teacher": Stage("reader_teacher", 2, _TEACHER_MIX),
     "base": Stage("reader_base", 10, _STUDENT_MIX, imitates=True),
     "small": Stage("reader_small", 8, _STUDENT_MIX, imitates=True),
 }
