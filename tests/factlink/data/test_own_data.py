@@ -34,6 +34,7 @@ def test_check_reports_each_fault_with_its_line(command, bed_run, toy_data, tmp_
         "error: dev.jsonl:4: this text is also at train.jsonl:1",
         'advice: dev.jsonl:5: relation "left" is rare',
         'advice: dev.jsonl:5: "p0" is no candidate',
+        'Facts that training may leave out (2)\nadvice: dev.jsonl:1: no name of "t9"',
     ):
         assert expected in result.out.replace(f"{folder}/", "")
 

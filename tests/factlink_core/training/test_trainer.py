@@ -62,6 +62,16 @@ def test_a_finished_run_does_nothing(whole_run):
     assert task.batches == 0
 
 
+@pytest.mark.parametrize(
+    ("scores", "epochs"), [([0.2, 0.7, 0.5, 0.7], 4), ([0, 0, 0, 0.1, 0, 0], 6)]
+)
+def test_a_run_stops_once_dev_has_stopped_rising(tmp_path, scores, epochs):
+    config = dataclasses.replace(line.CONFIG, epochs=9, patience=2)
+    for _ in range(2):
+        line.run(tmp_path, line.LineTask(scores=list(scores)), config)
+        assert len(outcome(tmp_path)[1]) == epochs
+
+
 def test_the_best_epoch_is_kept(tmp_path):
     line.run(tmp_path, line.LineTask(scores=[0.2, 0.7, 0.5]))
     assert load_checkpoint(tmp_path, "line").settings == {"f1": 0.7}

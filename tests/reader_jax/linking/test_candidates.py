@@ -13,6 +13,9 @@ ENTITIES = [
     {"id": "3", "name": "Ada Mossley"},
     {"id": "4", "name": "The Arden Trust", "aliases": ["Arden Trust Ltd", "Ardent"]},
     {"id": "5", "name": "violin"},
+    {"id": "6", "name": "Brill (ship)", "description": "built in 1901"},
+    {"id": "7", "name": "Brill, Kent"},
+    {"id": "8", "name": "Brill War II"},
 ]
 
 
@@ -33,6 +36,8 @@ def find(tmp_path_factory):
         ("Arden Trost", {"4"}),
         ("arden trost", set()),
         ("Ada Lindqvist", set()),
+        ("Brill", {"6", "7"}),
+        ("Brill War III", set()),
         ("?", set()),
     ],
 )
@@ -82,3 +87,11 @@ def test_another_number_is_no_misspelling(jsonl):
     finder = CandidateFinder(open_kb(jsonl("e.jsonl", [{"id": "r", "name": "Interstate 345"}])))
     assert [c.entity for c in finder.find("Intrstate 345")] == ["r"]
     assert not finder.find("Interstate 385")
+
+
+def test_a_qualifier_that_the_mention_lacks_describes_the_entity(find):
+    assert sorted(candidate.description for candidate in find("Brill")) == [
+        "Kent",
+        "ship built in 1901",
+    ]
+    assert find("Brill, Kent")[0].description == ""

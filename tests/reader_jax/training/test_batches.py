@@ -1,10 +1,12 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 from reader_jax.text.mentions import KINDS
 from reader_jax.training.batches import Batches
 from reader_jax.training.links import CANDIDATES
-from reader_jax.training.sources import read_sources
+from reader_jax.training.sources import Wording, read_sources
 from reader_jax.training.start import starting_point
 
 
@@ -55,3 +57,19 @@ def test_the_right_candidate_has_the_description_that_the_text_gives(drawn):
             before = decode(batch.rows.ids[row, start - 1 : start])
             told += [description == before] * (is_person and before in ("painter", "singer"))
     assert len(told) > 10 and all(told)
+
+
+def test_a_relation_under_an_inverse_wording_has_no_offset_and_swapped_ends(
+    reader_data, reader_config, monkeypatch
+):
+    monkeypatch.setattr("reader_jax.training.batches._REWORDED", 1)
+    [source] = read_sources([reader_data])
+    source = dataclasses.replace(source, wordings={"born": [Wording("singer", "", True)]})
+    start = starting_point(reader_config, [source])
+    batch = Batches(start, [source]).draw(4, np.random.default_rng(0))
+    assert batch.relations.offsets[0] == -1
+    assert batch.relations.names[0, 0] == start.subwords.ids_of("singer")[0]
+    rows, places = np.nonzero(batch.targets.bags * (batch.targets.cells % 2 == 0))
+    heads = batch.pairs.heads[rows, batch.targets.cells[rows, places] // 2]
+    tags = batch.targets.tags[rows, batch.spans[rows, heads, 0]].argmax(axis=-1)
+    assert set(tags) == {1 + KINDS.index("place")}

@@ -63,6 +63,11 @@ def test_a_missing_fact_weighs_by_how_complete_the_line_is(lesson, pairs_of, com
     assert found.negatives[ARDEN, ADA].tolist() == [weight, weight, FAINT]
 
 
+def test_an_aligned_line_says_less_against_a_missing_fact(lesson, pairs_of):
+    plain, aligned = (pairs_of(lesson(LIFE, aligned=flag)).negatives for flag in (False, True))
+    assert aligned[ADA, ARDEN, BORN] < plain[ADA, ARDEN, BORN] / 2
+
+
 def test_a_fact_at_one_mention_is_open_at_the_others(lesson, pairs_of):
     claim = Claim(((SHE, YEAR),), ("died",), "triples")
     found = pairs_of(dataclasses.replace(lesson(LIFE, complete=True), claims=[claim]))
