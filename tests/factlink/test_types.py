@@ -42,3 +42,24 @@ def test_relations_shows_the_types(data, command):
     assert born.endswith("yes person town | date") and died.endswith("yes any ship")
     first = json.loads(command(*words, "--json").out.splitlines()[0])
     assert (first["head_types"], first["tail_types"]) == (["person"], ["town", "date"])
+
+
+def test_the_kb_commands_show_the_types(data, command, jsonl):
+    more = jsonl("more.jsonl", [{"id": "x", "name": "New Arden", "aliases": ["Elgin"]}])
+    sources = data / "entities.jsonl", more, f"--relations={data / 'relations.jsonl'}"
+    built = command("kb", "build", *sources, f"--output={data / 'kb'}").err
+    assert "1 have aliases, 3 a description and 3 types" in built
+    assert "Types: town | person." in built and 'No entity has the type "ship"' in built
+    assert command("kb", "info", data / "kb").out.split()[-4:] == ["town", "2", "person", "1"]
+    info = json.loads(command("kb", "info", data / "kb", "--json").out)
+    assert (info["entities_with_types"], info["types"]) == (3, {"town": 2, "person": 1})
+    assert command("kb", "search", data / "kb", "arden").out.splitlines() == [
+        "id  name       match    types  description",
+        "t0  Arden      name     town   town",
+        "x   New Arden  inexact",
+    ]
+    lines = command("kb", "search", data / "kb", "elgin", "--json").out.splitlines()
+    assert {hit["id"]: hit["match"] for hit in map(json.loads, lines)} == {
+        "t4": "name",
+        "x": "alias",
+    }

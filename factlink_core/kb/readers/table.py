@@ -14,6 +14,7 @@ from factlink_core.io import scratch
 from factlink_core.io.tables import Columns, Table
 from factlink_core.kb import iris
 from factlink_core.kb.entries import TYPE_FIELDS, Item, Record, is_true
+from factlink_core.kb.readers import geonames
 from factlink_core.kb.readers.classes import Taxonomy
 
 _TITLES = {
@@ -30,6 +31,15 @@ _TITLES = {
     "obsolete": "obsolete, is obsolete, deprecated",
 }
 _COLUMNS = {field: titles.split(", ") for field, titles in _TITLES.items()}
+_GEONAMES = {
+    "id": ["geonameid", "geoname id"],
+    "aliases": ["alternatenames", "alternate names", "asciiname", "ascii name"],
+    "prior": ["population"],
+    "class": ["feature class", "featureclass"],
+    "code": ["feature code", "featurecode"],
+    "country": ["country code", "countrycode"],
+}
+"""For its table after someone has given it a header."""
 _LISTS = "aliases", *TYPE_FIELDS
 _SERVICE = {"id": "", "name": "label", "description": "description", "aliases": "altlabel"}
 """What Wikidata's label service adds to a variable's name."""
@@ -39,7 +49,6 @@ _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _MEMBER = rf"(?:{_STRING}|np\.str_\((?:{_STRING})\)|(?:np\.)?nan|None|<NA>)"
 _PYTHON_LIST = re.compile(rf"[\[({{]\s*(?:{_MEMBER}[\s,]*)*+[\])}}]")
 """NumPy's has no commas, so that Python would read it as one string."""
-_ALT_LABELS = re.compile(r", (?!(?:Inc|Ltd|LLC|Jr|Sr)\b\.?(?:,|$))")
 
 
 def read_rows(
@@ -61,6 +70,8 @@ def _variable(titles: Sequence[str]) -> str | None:
 
 
 def _columns(titles: Sequence[str]) -> Columns:
+    if any(title in _GEONAMES["id"] for title in titles) and set(titles).isdisjoint(_COLUMNS["id"]):
+        return _COLUMNS | _GEONAMES
     if (variable := _variable(titles)) is None:
         return _COLUMNS
     # With `?type ?typeLabel` alone, the entities are the types.
@@ -80,20 +91,23 @@ def _records(
             continue
         record["id"] = iris.to_id(record["id"].strip())
         aliases = zip(cells["aliases"], table.titles_of("aliases"), strict=True)
-        record["aliases"] = [
-            alias
-            for cell, title in aliases
-            for alias in _split(cell, _ALT_LABELS if _is_joined(title, variable, cell) else None)
-        ]
+        listed = (_split(cell, _separator(title, variable, cell)) for cell, title in aliases)
+        record["aliases"] = [alias for own in listed for alias in own]
         for field in TYPE_FIELDS:
-            given = [own for cell in cells[field] for own in _split(cell, re.compile("[|;,\r\n]"))]
+            given = [own for cell in cells[field] for own in _split(cell, r"[|;,\r\n]")]
             record[field] = _types(given, field, taxonomy) if given else []
+        if "class" in record:
+            feature = f"{record['class']}.{record.get('code', '')}"
+            kind = geonames.kind(feature, [record.get("country", "")])
+            record |= {field: record.get(field) or own for field, own in kind.items()}
         yield place, record
 
 
-def _is_joined(title: str, variable: str | None, cell: str) -> bool:
-    """The label service joins aliases with a comma."""
-    return title == f"{variable or 'item'}altlabel" and "|" not in cell
+def _separator(title: str, variable: str | None, cell: str) -> str:
+    """Names such as "Paris, Texas" hold a comma, but the label service and GeoNames join by one."""
+    if title == f"{variable or 'item'}altlabel" and "|" not in cell:
+        return r", (?!(?:Inc|Ltd|LLC|Jr|Sr)\b\.?(?:,|$))"
+    return "," if title in _GEONAMES["aliases"] else r"[|;\r\n]"
 
 
 def _types(given: list[Any], field: str, taxonomy: Taxonomy) -> list[Any]:
@@ -119,14 +133,13 @@ def _unescaped(quoted: str) -> str:
     return quoted[1:-1]
 
 
-def _split(cell: str, separator: re.Pattern[str] | None) -> list[Any]:
-    """By default a comma does not separate, since names such as "Paris, Texas" hold one."""
+def _split(cell: str, separator: str) -> list[Any]:
     if (cell := cell.strip()).startswith("["):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(cell, parse_constant=lambda _: None)
     if _PYTHON_LIST.fullmatch(cell):
         return list(map(_unescaped, re.findall(_STRING, cell)))
-    return re.split(separator or r"[|;\r\n]", cell) if cell else []
+    return re.split(separator, cell) if cell else []
 
 
 def _merged(
