@@ -33,7 +33,7 @@ _SURE = {
     "jsonld": r'[\[\s]*\{\s*"@(context|graph|id)"',
     "wikidata": r'\[\Z|(?=[\[{].*"labels" *:)(?!.*"name" *:)',
     "obo": r"format-version:|\[(Term|Typedef)\]",
-    "geonames": r"\d+(\t[^\t]*){3}(\t-?[\d.]+){2}\t[A-Z]?(\t[^\t]*){11}\t\d{4}-\d\d-\d\d\Z",
+    "geonames": r"\d+(\t[^\t]*){5}\t[A-Z]?\t[A-Z\d]*\t[A-Z]{0,2}(\t[^\t]*){10}\Z",
     "geonames-rdf": r"https?://sws\.geonames\.org/\d+/?\Z",
     "jsonl": r'\{ *"',
     "xml": r"<[?!]|<rdf:RDF",

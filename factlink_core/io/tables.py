@@ -58,7 +58,7 @@ class Table:
         head = list(itertools.islice(lines, HEADER_WITHIN))
         header = self._header = _find_header(head, name, columns, required)
         self._rows = _rows(itertools.chain(head[header.end :], lines), name, header)
-        self.titles, self.is_sparql = header.titles, header.is_sparql
+        self.titles, self.is_sparql = header.titles, header.cells[0].startswith("?")
         self._where: dict[str, list[int]] = {}
         plain = [title.rstrip(" 0123456789") for title in self.titles]
         for field, known in columns(self.titles).items():
@@ -104,15 +104,12 @@ class _Header:
     """Its range of lines."""
     separator: str
     cells: list[str]
+    is_raw: bool
+    """In the TSV of a SPARQL query, quotes and backslashes belong to the terms."""
 
     @property
     def titles(self) -> list[str]:
         return [" ".join(re.findall(r"[^\W_]+", cell.lower())) for cell in self.cells]
-
-    @property
-    def is_sparql(self) -> bool:
-        """In the TSV of a SPARQL query, quotes and backslashes belong to the terms."""
-        return self.separator == "\t" and all(cell.startswith("?") for cell in self.cells)
 
 
 def _find_header(
@@ -127,7 +124,8 @@ def _find_header(
         for separator in [s for s in _SEPARATORS if s in line] or [_ONE_COLUMN]:
             reader = csv.reader(head[start:], delimiter=separator)
             cells = next(reader)
-            row = _Header(start, start + reader.line_num, separator, cells)
+            is_raw = separator == "\t" and line.startswith("?")
+            row = _Header(start, start + reader.line_num, separator, cells, is_raw)
             titles = row.titles
             fields = {f for f, known in columns(titles).items() if set(titles).intersection(known)}
             if fields.issuperset(required) and len(fields) > most:
@@ -157,7 +155,7 @@ def _rows(lines: Iterable[str], name: str, header: _Header) -> Iterator[tuple[st
         delimiter=separator,
         strict=True,
         skipinitialspace=is_spaced,
-        quoting=csv.QUOTE_NONE if header.is_sparql else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if header.is_raw else csv.QUOTE_MINIMAL,
     )
     while True:
         try:

@@ -72,8 +72,9 @@ def _parsed(blocks: Iterator[bytes], name: str, syntax: RdfFormat) -> Iterator[Q
                 continue
             is_rewritten = syntax == RdfFormat.JSON_LD
             place = f"{name}:{error.lineno}" if error.lineno and not is_rewritten else name
+            cause = " ".join(error.msg.split())
             raise FactlinkError(
-                f"{place}: not valid {syntax.name} ({error.msg:.200}). Fix it."
+                f"{place}: not valid {syntax.name} ({cause:.200}). Fix it."
             ) from error
         except MemoryError as error:  # The parser's buffer is full.
             raise FactlinkError(f"{name}: a term is over 16 MiB. Shorten or remove it.") from error

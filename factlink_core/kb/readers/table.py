@@ -19,9 +19,9 @@ from factlink_core.kb.readers.classes import Taxonomy
 
 _TITLES = {
     "id": "id, entity id, relation id, identifier, qid, iri, uri, item, class id",
-    "name": "name, entity name, relation name, label, itemlabel, preferred label",
-    "description": "description, definition, itemdescription, definitions",
-    "aliases": "aliases, alias, synonyms, synonym, itemaltlabel, altlabel, altlabels",
+    "name": "name, entity name, relation name, label, itemlabel, item label, preferred label",
+    "description": "description, definition, itemdescription, item description, definitions",
+    "aliases": "aliases, alias, synonyms, synonym, itemaltlabel, item alt label, altlabel, altlabels",
     "prior": "prior, sitelinks, linkcount",
     "types": "typelabel, classlabel, instanceoflabel, types, type, entity type, class, "
     "instanceof, instance of, semantic types",
@@ -105,7 +105,7 @@ def _records(
 
 def _separator(title: str, variable: str | None, cell: str) -> str:
     """Names such as "Paris, Texas" hold a comma, but the label service and GeoNames join by one."""
-    if title == f"{variable or 'item'}altlabel" and "|" not in cell:
+    if title.replace(" ", "") == f"{variable or 'item'}altlabel" and "|" not in cell:
         return r", (?!(?:Inc|Ltd|LLC|Jr|Sr)\b\.?(?:,|$))"
     return "," if title in _GEONAMES["aliases"] else r"[|;\r\n]"
 
@@ -120,10 +120,16 @@ def _types(given: list[Any], field: str, taxonomy: Taxonomy) -> list[Any]:
 
 
 def _unwrapped(cell: str, is_sparql: bool) -> str:
-    """The TSV of SPARQL writes terms as Turtle does."""
+    """The TSV of SPARQL writes terms as Turtle does. A spreadsheet quotes them again, or unquotes."""
+    if is_sparql and cell.startswith('"""'):
+        cell = cell[1:-1].replace('""', '"')
     if term := _TERM.fullmatch(cell):
         return term[1] or _unescaped(f'"{term[2]}"')
-    return _unescaped(cell) if is_sparql and re.fullmatch('".*"', cell) else cell
+    if not is_sparql:
+        return cell
+    return re.sub(
+        r"@(en(-\w+)?|mul)$", "", _unescaped(cell) if re.fullmatch('".*"', cell) else cell
+    )
 
 
 def _unescaped(quoted: str) -> str:

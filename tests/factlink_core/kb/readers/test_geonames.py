@@ -6,7 +6,7 @@ from factlink_core.kb.entries import Entry
 
 def row(id_, name, plain, others, class_, code, country, state, size):
     cells = id_, name, plain, others, "39.8", "-89.6", class_, code, country, "", state
-    return "\t".join([*cells, "", "", "", size, "", "180", "", "2024-01-31"]) + "\n"
+    return "\t".join([*cells, "", "", "", size, "", "180", "", "31/01/2024"]) + "\n"
 
 
 TABLE = (

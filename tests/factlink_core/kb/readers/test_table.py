@@ -42,6 +42,19 @@ def test_sparqls_tsv_has_turtles_terms(read):
     assert read({"query.tsv": table}) == {"Q1": Entry("Q1", 'A "b"', "c\td", (), 12)}
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'?item\t?itemLabel\n<{WD}Q1>\t"""Ada""@en"\n',
+        f"?item;?itemLabel\n<{WD}Q1>;Ada@en\n",
+        f'"?item"\t"?itemLabel"\n"<{WD}Q1>"\t"Ada@en"\n',
+        f"Item,Item Label\n{WD}Q1,Ada\n",
+    ],
+)
+def test_a_querys_table_may_have_been_through_a_spreadsheet(read, table):
+    assert read({"query.txt": table}) == {"Q1": Entry("Q1", "Ada")}
+
+
 def test_a_users_own_table_is_no_query(read):
     table = "id,name,country,countryLabel\na,Arden,x,Peru\n"
     assert read({"e.csv": table}) == {"a": Entry("a", "Arden")}
