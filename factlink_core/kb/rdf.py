@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 from xml.parsers import expat
@@ -27,7 +28,7 @@ _SYNTAXES = {
     "xml": RdfFormat.RDF_XML,
     "jsonld": RdfFormat.JSON_LD,
 }
-_BLOCK = 1 << 16
+_BLOCK, _ENTITIES = 1 << 16, 1 << 24
 _LOCALE = re.compile(r'("@(?<=\S"@)[A-Za-z]{2,3})_(?=[A-Za-z0-9]{2,4}\s*[.;,\]<])')
 """A language tag that is written as a locale, such as `en_US`."""
 _ODD_TERM = re.compile("language|escape", re.IGNORECASE)
@@ -100,9 +101,14 @@ def _plain_xml(blocks: Iterator[str], name: str) -> Iterator[bytes]:
     That parser also takes XML that is cut off for whole, and names no line.
     """
     checker, entities, roots = expat.ParserCreate("utf-8"), dict[str, str](), list[int]()
+    sizes = Counter[str]()
 
     def on_entity(key: str, is_parameter: bool, value: str | None, *_: object) -> None:
         if value is not None and not is_parameter:
+            # The RDF parser spells out each one, used or not, and they can nest to any size.
+            sizes[key] = len(value) + sum(sizes[own] for own in re.findall(r"&([^;]+);", value))
+            if sizes.total() > _ENTITIES:
+                raise FactlinkError(f"{name}: its XML entities are over 16 MiB. Shorten them.")
             entities[key] = re.sub('["<>]', lambda match: f"&#{ord(match[0])};", value)
 
     def on_root(tag: str, attributes: dict[str, str]) -> None:

@@ -237,10 +237,10 @@ class KnowledgeBase:
 
 
 def entry_of(row: tuple[Any, ...]) -> Entry:
-    id_, name, description, aliases, prior, *rare = row
-    types, heads, tails, is_common = rare if any(rare) else (None,) * 4
-    lists = _tuple(types), _tuple(heads), _tuple(tails)
-    return Entry(id_, name, description, _tuple(aliases), prior, *lists, bool(is_common))
+    plain = row[0], row[1], row[2], _tuple(row[3]), row[4]
+    if not any(row[5:]):
+        return Entry(*plain)
+    return Entry(*plain, _tuple(row[5]), _tuple(row[6]), _tuple(row[7]), bool(row[8]))
 
 
 def _tuple(cell: str | None) -> tuple[str, ...]:
@@ -248,9 +248,13 @@ def _tuple(cell: str | None) -> tuple[str, ...]:
 
 
 def row_of(entry: Entry) -> tuple[Any, ...]:
-    lists = entry.types, entry.head_types, entry.tail_types
-    rare = *(_json(own) if own else None for own in lists), entry.common_noun or None
+    lists = _cell(entry.types), _cell(entry.head_types), _cell(entry.tail_types)
+    rare = *lists, entry.common_noun or None
     return entry.id, entry.name, entry.description, _json(entry.aliases), entry.prior, *rare
+
+
+def _cell(types: tuple[str, ...]) -> str | None:
+    return _json(types) if types else None
 
 
 def forms_of(entity: Entry) -> list[Form]:
@@ -258,7 +262,8 @@ def forms_of(entity: Entry) -> list[Form]:
 
     A common noun's are spelt as within a sentence: "HIV Infections" is "HIV infections".
     """
-    forms, is_common = dict[str, Form](), entity.common_noun
+    forms: dict[str, Form] = {}
+    is_common = entity.common_noun
     for text in (entity.name, *entity.aliases):
         key = name_key(text)
         written = _HEADING_CASE.sub(lambda word: word[0].lower(), text) if is_common else text

@@ -21,7 +21,8 @@ _TITLES = {
     "id": "id, entity id, relation id, identifier, qid, iri, uri, item, class id",
     "name": "name, entity name, relation name, label, itemlabel, item label, preferred label",
     "description": "description, definition, itemdescription, item description, definitions",
-    "aliases": "aliases, alias, synonyms, synonym, itemaltlabel, item alt label, altlabel, altlabels",
+    "aliases": "aliases, alias, synonyms, synonym, itemaltlabel, item alt label, altlabel, "
+    "altlabels",
     "prior": "prior, sitelinks, linkcount",
     "types": "typelabel, classlabel, instanceoflabel, types, type, entity type, class, "
     "instanceof, instance of, semantic types",
@@ -120,16 +121,15 @@ def _types(given: list[Any], field: str, taxonomy: Taxonomy) -> list[Any]:
 
 
 def _unwrapped(cell: str, is_sparql: bool) -> str:
-    """The TSV of SPARQL writes terms as Turtle does. A spreadsheet quotes them again, or unquotes."""
+    """SPARQL's TSV writes terms as Turtle does. A spreadsheet adds quotes, or takes them off."""
     if is_sparql and cell.startswith('"""'):
         cell = cell[1:-1].replace('""', '"')
     if term := _TERM.fullmatch(cell):
         return term[1] or _unescaped(f'"{term[2]}"')
     if not is_sparql:
         return cell
-    return re.sub(
-        r"@(en(-\w+)?|mul)$", "", _unescaped(cell) if re.fullmatch('".*"', cell) else cell
-    )
+    plain = _unescaped(cell) if re.fullmatch('".*"', cell) else cell
+    return re.sub(r"@(en(-\w+)?|mul)$", "", plain)
 
 
 def _unescaped(quoted: str) -> str:

@@ -112,9 +112,11 @@ def test_json_ld_with_schema_orgs_context_needs_no_network(read, name, layout):
         ("a.jsonld", '{"@context": "https://example.org/c"}', "factlink fetches nothing"),
         ("a.jsonld", '{\n"@id": ', "a.jsonld:2: not valid JSON"),
         ("a.owl", '<?xml version="1.0"?>\n<Ontology ontologyIRI="urn:a"/>', "Save it as RDF/XML"),
+        ("a.rdf", f'<!DOCTYPE r [<!ENTITY a "{"x" * 9999}"><!ENTITY b "{"&a;" * 9999}">]>', "MiB"),
         ("desc.xml", "<DescriptorRecordSet/>", "mesh.nt.gz"),
         ("PL.zip", "PK", "Unzip it"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_what_cannot_be_read_has_its_remedy(read, name, content, message):
     with pytest.raises(FactlinkError, match=message):
