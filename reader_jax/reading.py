@@ -154,7 +154,9 @@ def _stands_alone(mention: Mention, entity: Entity, end: End) -> bool:
     if mention.kind == TERM:
         return end.is_known and not mention.is_quiet
     return (
-        mention.kind != REFERENCE or bool(entity.name) or not mention.words.lower().startswith("it")
+        mention.kind != REFERENCE
+        or bool(entity.name)
+        or mention.words.lower() not in ("it", "its", "itself")
     )
 
 

@@ -6,7 +6,7 @@ builds on `phrases`, `singulars`, `valued` and `spelt_out`.
 
 import functools
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from factlink_core.corpus.documents import NEW, Span
@@ -60,12 +60,15 @@ def find_names(
 
 
 def find_mentions(
-    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None = None
+    text: str,
+    kb: "KnowledgeBase",
+    sentences: Iterable[Span] | None = None,
+    expected: Container[str] = (),
 ) -> dict[Span, list[str]]:
     """The sure ones among those matches, in order, each with the entities that it may stand for.
 
     A name inside a longer one does not count. Nor does "Williams" for William, or "apple" for
-    Apple, unless the text has no capital at all.
+    Apple, unless the text has no capital at all or that entity is `expected` in it.
     """
     exact, other, has_capitals = (
         dict[Span, list[str]](),
@@ -74,7 +77,11 @@ def find_mentions(
     )
     for span, form, match in find_names(text, kb, sentences):
         lacks_capital = has_capitals and text[slice(*span)].islower()
-        if form.text.islower() or not (lacks_capital or match == "plural"):
+        if (
+            form.text.islower()
+            or form.entity in expected
+            or not (lacks_capital or match == "plural")
+        ):
             (other if match == "plural" else exact).setdefault(span, []).append(form.entity)
     found, mentions, covered = other | exact, {}, 0
     for span in sorted(found, key=lambda span: (span[0], -span[1])):

@@ -27,13 +27,29 @@ _NEAR = 12
 """How many tokens on each side of a mention count as beside it."""
 
 
+class Spelling(NamedTuple):
+    """How a mention matches one of an entity's names."""
+
+    is_exact: bool
+    is_plural: bool
+    is_name: bool
+    nearness: float
+    share_of_ours: float
+    share_of_theirs: float
+    starts_alike: bool
+    ends_alike: bool
+    is_one_word: bool
+    differs_in_case: bool
+    lacks_capitals: bool
+
+
 class Candidate(NamedTuple):
     entity: str
     name: str
     description: str
     prominence: int
-    spelling: tuple[float, ...]
-    """How the mention matches the nearest of the entity's names. The first says if exactly."""
+    spelling: Spelling
+    """Of the nearest of its names."""
 
 
 class CandidateFinder:
@@ -48,8 +64,10 @@ class CandidateFinder:
         found = self.find(name)
         if not (country := COUNTRIES.get(name_key(name))):
             return found
-        places = tuple(c for c in found if c.spelling[0] and not _NO_PLACE.search(c.description))
-        theirs = tuple(candidate for candidate in self.find(country) if candidate.spelling[0])
+        places = tuple(
+            c for c in found if c.spelling.is_exact and not _NO_PLACE.search(c.description)
+        )
+        theirs = tuple(candidate for candidate in self.find(country) if candidate.spelling.is_exact)
         return theirs if theirs and not any(c.description for c in places) else places or found
 
     def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
@@ -91,10 +109,10 @@ def _is_close(key: str, other: str) -> bool:
     return is_near or fuzz.token_set_ratio(key, other) == 100
 
 
-def _spelling(name: str, form: Form) -> tuple[float, ...]:
+def _spelling(name: str, form: Form) -> Spelling:
     ours, theirs = words_of(name), words_of(form.text)
     shared, key, other = len(set(ours) & set(theirs)), " ".join(ours), " ".join(theirs)
-    return (
+    return Spelling(
         ours == theirs,
         key.removesuffix("s") == other,
         form.is_name,

@@ -144,7 +144,10 @@ class Entities:
             """Whether the KB knows the two names as two entities."""
             theirs = entity.link()
             if not (
-                link and link.candidate.spelling[0] and theirs and theirs.candidate.spelling[0]
+                link
+                and link.candidate.spelling.is_exact
+                and theirs
+                and theirs.candidate.spelling.is_exact
             ):
                 return False
             return link.candidate.entity != theirs.candidate.entity

@@ -13,6 +13,8 @@ from reader_jax.training.locating import Labelled
 CANDIDATES = 6
 _ABSENT, _MISSPELT, _BLANK = 0.12, 0.06, 0.1
 _NAMESAKES, _BY_PRIOR = 0.3, 0.04
+_TITLE_CASE = 0.25
+"""How often a term's entity is spelt with capitals, as many vocabularies spell theirs."""
 _STRANGER = 0.16
 """How often a name of one word is left with namesakes alone. A longer one is so half as often."""
 
@@ -36,6 +38,8 @@ class LinkChoices:
         found = self._finder.find(name, without)
         right = [c for c in found if c.entity == mention.entity]
         wrong = [c for c in found if c.entity != mention.entity]
+        if right and name.islower() and rng.random() < _TITLE_CASE:
+            right = [c._replace(spelling=c.spelling._replace(differs_in_case=True)) for c in right]
         if right:
             luck, own = rng.random(), right[0]
             if luck < _BY_PRIOR:

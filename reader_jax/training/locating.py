@@ -51,7 +51,7 @@ def apart(marked: Iterable[Labelled]) -> list[Labelled]:
 
 def listed_names(text: str, kb: KnowledgeBase, wanted: set[str]) -> Iterator[Labelled]:
     """The KB's names. "Austin, Texas" is two mentions if a fact needs Texas."""
-    for (start, end), ids in find_mentions(text, kb).items():
+    for (start, end), ids in find_mentions(text, kb, expected=wanted).items():
         own = next((id_ for id_ in ids if id_ in wanted), ids[0] if len(ids) == 1 else None)
         town, comma, region = text[start:end].partition(", ")
         regions = [f.entity for f in kb.named(name_key(region))] if comma else []

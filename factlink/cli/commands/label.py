@@ -23,12 +23,14 @@ def run(args: argparse.Namespace) -> None:
     paths = inputs.list_files(args.paths, [])
     kb = open_kb(resources.kb_path(args.kb))
     labels = files.read_object(resources.BASE / "checkpoint.json")["labels"]
-    own = {label["id"]: Entry(label["id"], label["name"], label["description"]) for label in labels}
+    named = {
+        label["id"]: Entry(label["id"], label["name"], label["description"]) for label in labels
+    }
     facts = _usable_facts(args, kb)
     with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
         documents = inputs.read_documents(paths, [], args.paths, bar.update)
         sentences = label_sentences(documents, kb, facts)
-        counts, found = write_data_folder(folder, sentences, kb, kb.relations or own)
+        counts, found = write_data_folder(folder, sentences, kb, kb.relations or named)
     logger.info("The text names %d of %d known facts.", len(found), len(facts))
     for split in SPLITS:
         own = counts[split, True], counts[split, False]

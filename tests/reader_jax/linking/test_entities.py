@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from reader_jax.linking.candidates import Candidate
+from reader_jax.linking.candidates import Candidate, Spelling
 from reader_jax.linking.entities import Entities, Mention, best_link
 from reader_jax.text.mentions import ORGANIZATION, PERSON, PLACE, REFERENCE, TERM
 
 
 def candidate(id_):
-    return Candidate(id_, id_, "", 0, (True,))
+    return Candidate(id_, id_, "", 0, Spelling(*[True] * len(Spelling._fields)))
 
 
 class Text:

@@ -66,6 +66,11 @@ def test_an_earlier_readers_references_and_kinds_join_the_labels(parse):
     assert [mention.name for mention in lesson.mentions] == ["Ada Moss", "", "", "Kent"]
 
 
+def test_each_mention_of_an_end_counts_in_any_case(parse):
+    lesson = parse("Ada Moss likes route 385. Then route 385 shut.", "Ada Moss", "Route 385")
+    assert ends(lesson) == [("Ada Moss", "route 385")] * 2
+
+
 def test_a_head_is_no_value(parse):
     lesson = parse("Route 385 ends in Kent.", "Route 385", "Kent", (QUANTITY, "Route 385"))
     assert lesson.mentions[0].kind == NAME
