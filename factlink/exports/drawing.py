@@ -1,13 +1,13 @@
-"""Facts as HTML with no script, for the exported page, the server's page and notebooks."""
+"""Facts as HTML with no script, for the exported page and notebooks."""
 
 from collections.abc import Callable, Iterable, Iterator
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from factlink.exports.facts import best_pairs, tail_node, tail_note
-from factlink.exports.graph_drawing import draw_graph
-from factlink_core.corpus.documents import Document
+from factlink.exports.facts import best_pairs, shown_score, tail_node, tail_note
+from factlink.exports.graph_drawing import Arrow, Node, draw_graph
+from factlink_core.corpus.documents import NEW, Document
 from factlink_core.kb import iris
 
 STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")
@@ -15,6 +15,12 @@ STYLE = Path(__file__).with_suffix(".css").read_text("utf-8")
 
 Describe = Callable[[str], str]
 """An entity's description, by its id."""
+_ZOOM = "".join(
+    f'<label><input type="radio" name="zoom" value="{size}"{" checked" * (size == "Fit")}>'
+    f"{size}</label>"
+    for size in ("Fit", "60%", "100%", "150%")
+)
+"""The style sheet sizes a picture by the one that is checked, so no script is needed."""
 
 
 def draw_for_notebook(documents: Iterable[Document], describe: Describe = lambda _: "") -> str:
@@ -28,7 +34,7 @@ def draw_for_notebook(documents: Iterable[Document], describe: Describe = lambda
 def draw_document(document: Document, describe: Describe) -> Iterator[str]:
     """The text with its mentions marked, above its facts."""
     yield f'<section>\n<h2>{escape(str(document.id))}</h2>\n<p class="text">'
-    yield from _marked(document)
+    yield from _marked(document, describe)
     yield "</p>\n"
     if document.triples:
         yield from draw_facts(best_pairs(document), describe, with_evidence=False)
@@ -37,31 +43,51 @@ def draw_document(document: Document, describe: Describe) -> Iterator[str]:
 
 def draw_facts(facts: Iterable[Any], describe: Describe, *, with_evidence: bool) -> Iterator[str]:
     """A table, a graph, and the entities. A fact has a triple's fields, and maybe `evidence`."""
-    names, entities = dict[str, str](), dict[str, str]()
-    edges = dict[tuple[str, str], dict[str, None]]()
-    yield '<div class="facts"><table>\n<thead><tr><th>head<th>relation<th>tail<th>score'
+    nodes, arrows = dict[str, Node](), dict[Arrow, None]()
+    yield '<div class="rows" tabindex="0"><table>\n<thead><tr><th>head<th>relation<th>tail<th>score'
     yield f"{'<th>evidence' * with_evidence}\n<tbody>\n"
     for fact in facts:
-        head, relation, tail = (
-            getattr(fact, f"{key}_name") or getattr(fact, key)
-            for key in ("head", "relation", "tail")
-        )
-        entities |= {fact.head: head} | ({} if fact.value else {fact.tail: tail})
-        names |= {fact.head: head, tail_node(fact): tail}
-        edges.setdefault((fact.head, tail_node(fact)), {})[relation] = None
-        parts = (head, fact.head), (relation, fact.relation), (tail, tail_note(fact))
-        cells = "".join(f"<td>{escape(name)} <small>{escape(note)}</small>" for name, note in parts)
-        score = "" if fact.score is None else f"{fact.score:.2f}"
-        score += f" <small>page {page}</small>" if (page := getattr(fact, "page", None)) else ""
-        yield f'<tr>{cells}<td class="score">{score}'
+        arrow, ends = as_arrow(fact, describe)
+        nodes |= ends
+        arrows[arrow] = None
+        head, tail = ends[arrow.head], ends[arrow.tail]
+        yield f"<tr>{_cell(head.name, fact.head, head.about)}{_cell(arrow.label, fact.relation)}"
+        yield _cell(tail.name, tail_note(fact), tail.about)
+        yield f'<td class="score">{"" if fact.score is None else shown_score(fact.score)}'
+        if page := getattr(fact, "page", None):
+            yield f" <small>page {page}</small>"
         if with_evidence:
             yield f"<td>{'<br>'.join(escape(str(evidence)) for evidence in fact.evidence)}"
         yield "\n"
-    yield '</table>\n<div class="graph">\n'
-    yield from draw_graph(names, {ends: list(labels) for ends, labels in edges.items()})
-    yield '</div></div>\n<ul class="entities" aria-label="Entities">\n'
-    yield from (_entity(id_, name, describe(id_)) for id_, name in entities.items())
+    yield "</table></div>\n"
+    for part in draw_graph(nodes, arrows):
+        if part.startswith("<svg"):
+            zoom = f'<div class="zoom" role="radiogroup" aria-label="Zoom">{_ZOOM}</div>'
+            part = f'<form class="graph">{zoom}<div class="view" tabindex="0">{part}</div></form>'
+        yield f"{part}\n"
+    yield '<ul class="entities" aria-label="Entities">\n'
+    yield from (_entity(i, n.name, describe(i)) for i, n in nodes.items() if n.kind != "value")
     yield "</ul>\n"
+
+
+def as_arrow(fact: Any, describe: Describe) -> tuple[Arrow, dict[str, Node]]:
+    """A fact as part of a graph, with its two nodes by id."""
+    arrow = Arrow(fact.head, fact.relation_name or fact.relation, tail_node(fact))
+    name = fact.tail_name or fact.tail
+    tail = Node(name, tail_note(fact), "value") if fact.value else _node(fact.tail, name, describe)
+    head = _node(fact.head, fact.head_name or fact.head, describe)
+    return arrow, {arrow.head: head, arrow.tail: tail}
+
+
+def _node(id_: str, name: str, describe: Describe) -> Node:
+    if id_.startswith(NEW):
+        return Node(name, f"{id_}: not linked to the knowledge base", "new")
+    return Node(name, ": ".join(filter(None, (id_, describe(id_)))))
+
+
+def _cell(name: str, note: str, about: str = "") -> str:
+    title = f' title="{escape(about)}"' if about else ""
+    return f"<td{title}>{escape(name)} <small>{escape(note)}</small>"
 
 
 def _entity(id_: str, name: str, description: str) -> str:
@@ -71,13 +97,15 @@ def _entity(id_: str, name: str, description: str) -> str:
     return f"<li><b>{escape(name)}</b> <small>{shown}</small><br>{escape(description)}\n"
 
 
-def _marked(document: Document) -> Iterator[str]:
+def _marked(document: Document, describe: Describe) -> Iterator[str]:
     done, text = 0, document.text
-    values = [(tail_note(triple), triple.tail_span) for triple in document.triples if triple.value]
-    for (start, end), note in sorted((span, n) for n, span in document.ends + values if span):
+    marks = [(span, _node(id_, "", describe)) for id_, span in document.ends]
+    marks += [(t.tail_span, Node("", tail_note(t), "value")) for t in document.triples if t.value]
+    for (start, end), node in sorted((span, node) for span, node in marks if span):
         if end > done:
             start = max(start, done)
             yield escape(text[done:start])
-            yield f'<mark title="{escape(note)}">{escape(text[start:end])}</mark>'
+            yield f'<mark class="{node.kind}" title="{escape(node.about)}">'
+            yield f"{escape(text[start:end])}</mark>"
             done = end
     yield escape(text[done:])

@@ -4,6 +4,7 @@ import bisect
 import dataclasses
 import itertools
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -37,7 +38,7 @@ class Evidence:
         return dataclasses.asdict(self, dict_factory=_given)
 
     def __str__(self) -> str:
-        return f"{self.document} ({self.spans}, {self.score:.2f}): {self.sentence}"
+        return f"{self.document} ({self.spans}, {shown_score(self.score)}): {self.sentence}"
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -71,6 +72,11 @@ class Statement:
 
 def _given(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in fields if value is not None}
+
+
+def shown_score(score: float) -> str:
+    """Rounded down, so that a lowest score of what is shown keeps the fact."""
+    return f"{math.floor(round(100 * score, 6)) / 100:.2f}"
 
 
 def tail_node(fact: Statement | Triple) -> str:

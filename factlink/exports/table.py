@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from factlink.exports.facts import Statement, tail_note
+from factlink.exports.facts import Statement, shown_score, tail_note
 from factlink.exports.writers import format_table
 
 _ROWS = 200
@@ -18,7 +18,7 @@ def write_table(statements: Iterable[Statement], stream: TextIO) -> None:
             f"{s.head_name} ({s.head})" * (number == 0),
             f"{s.relation_name} ({s.relation})" * (number == 0),
             f"{s.tail_name} ({tail_note(s)})" * (number == 0),
-            f"{evidence.score:.2f}",
+            shown_score(evidence.score),
             evidence.spans,
         )
         for s in statements

@@ -139,7 +139,7 @@ def test_a_row_is_the_best_pair_of_its_sentence(run):
     assert table.count("1961 (date 1961)") == 2 and "5 km (quantity 5 km)" in table
     assert page.count('<td class="score">') == len(found) == 9
     assert (page.count("<rect"), page.count("<li>")) == (9, 2)
-    assert '<mark title="p0">she</mark>' in page and '"date 1980-05">May 1980</mark>' in page
+    assert 'title="p0">she</mark>' in page and '"date 1980-05">May 1980</mark>' in page
 
 
 @pytest.mark.parametrize("format_", ["nt", "ttl"])
