@@ -73,21 +73,22 @@ class ReaderExtractor:
     ) -> Iterator[Reading]:
         """Each document once all its windows are read."""
         size, lowest = self._trained.config.window, max(LOWEST_SCORE, min_score * NEAR_ENOUGH)
-        items = profiling.timed("tokens", self._pieces(documents, on_read))
+        items = profiling.timed("tokens", self._pieces(documents))
         for chunk in chunked(items, _READ_AHEAD * size, _weigh):
             for rows in chunked(_rows_of([p for p in chunk if isinstance(p, Piece)], size), ROWS):
                 self._read_rows(rows, lowest)
+                for _ in range(sum(piece.begun for row in rows for piece in row)):
+                    on_read()
             yield from (item for item in chunk if isinstance(item, Reading))
 
-    def _pieces(
-        self, documents: Iterable[Document], on_read: Callable[[], object]
-    ) -> Iterator[Piece | Reading]:
+    def _pieces(self, documents: Iterable[Document]) -> Iterator[Piece | Reading]:
         """Each document's windows, and then the document itself, which marks their end."""
         subwords, size = self._trained.subwords, self._trained.config.window - 2
         for document in documents:
-            reading = Reading(document, self._kb)
-            windows = split_windows(reading.text, subwords, size, self._kb.stands_across, on_read)
-            yield from (Piece(reading, window) for window in windows)
+            reading, last = Reading(document, self._kb), -1
+            for window in split_windows(reading.text, subwords, size, self._kb.stands_across):
+                yield Piece(reading, window, int(window.sentences[-1]) - last)
+                last = int(window.sentences[-1])
             yield reading
 
     def _read_rows(self, rows: Sequence[Sequence[Piece]], lowest: float) -> None:

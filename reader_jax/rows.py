@@ -23,6 +23,8 @@ from reader_jax.text.windows import Rows, Window, places
 class Piece(NamedTuple):
     reading: Reading
     window: Window
+    begun: int
+    """How many sentences no earlier window has reached."""
 
 
 class _Placed(NamedTuple):

@@ -1,6 +1,6 @@
 """A document as overlapping windows of tokens, and windows packed into the rows of a batch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,9 +30,7 @@ class Rows(NamedTuple):
     """The number of each token's text in its row, from 1. Padding has 0."""
 
 
-def split_windows(
-    text: str, subwords: Subwords, size: int, in_a_name: InAName, on_read: Callable[[], object]
-) -> Iterator[Window]:
+def split_windows(text: str, subwords: Subwords, size: int, in_a_name: InAName) -> Iterator[Window]:
     """Windows of up to `size` tokens, of whole sentences where those fit. They cover the text.
 
     Each starts with the last sentences of the one before, about a third of it, as context.
@@ -41,7 +39,6 @@ def split_windows(
     numbers: list[np.ndarray] = []
     count = seen = 0
     for number, (start, end) in enumerate(split_sentences(text, in_a_name)):
-        on_read()
         for block in _blocks(text, start, end):
             parts.append(subwords.encode(text, *block))
             numbers.append(np.full(len(parts[-1].ids), number))

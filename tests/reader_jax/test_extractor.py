@@ -35,6 +35,19 @@ def test_the_context_tells_namesakes_apart(read, job):
     assert found.facts == {(f"Bo-{job}", "born", "Corby")}
 
 
+def test_a_sentence_counts_as_read_once_the_network_has_read_it(extractor, monkeypatch):
+    ticks, seen, encode = [], [], extractor.network.encode
+
+    def watched(tokens):
+        seen.append(len(ticks))
+        return encode(tokens)
+
+    monkeypatch.setattr(extractor.network, "encode", watched)
+    document = Document(0, " ".join([LIFE] * 150))
+    list(extractor.extract([document], 0.5, on_read=lambda: ticks.append(None)))
+    assert len(ticks) == 300 and seen[0] == 0 and 0 < seen[-1] < 300
+
+
 def test_a_denial_is_no_fact(read):
     [found] = read("The singer Ada Moss was not born in Brill.")
     assert found.mentions and not found.triples

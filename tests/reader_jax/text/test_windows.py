@@ -19,7 +19,7 @@ PIECES += ["😀", "東京都に生まれた。", "inter-\nnational ", "... ", "
 
 
 def split(text, subwords, size):
-    return list(split_windows(text, subwords, size, lambda *_: False, lambda: None))
+    return list(split_windows(text, subwords, size, lambda *_: False))
 
 
 def decided_tokens(found):
