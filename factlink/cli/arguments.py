@@ -177,6 +177,14 @@ def _label(parser: argparse.ArgumentParser) -> None:
     _base_flag(parser)
 
 
+def _split(parser: argparse.ArgumentParser) -> None:
+    """Make a data folder to train on, from texts that were reviewed in the page."""
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="FILE", help="a review, or any other corpus file")
+    add("--kb", metavar="PATH", help="the knowledge base that the server had")
+    add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
+
+
 def _check(parser: argparse.ArgumentParser) -> None:
     """Find the faults of a data folder."""
     add = parser.add_argument
@@ -319,6 +327,7 @@ COMMANDS: dict[str, Callable[[argparse.ArgumentParser], None]] = {
     "relations": _relations,
     "download": _download,
     "label": _label,
+    "split": _split,
     "check": _check,
     "train": _train,
     "eval": _eval,
