@@ -5,11 +5,12 @@ import tempfile
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
 from factlink.exports import formats, neo4j, spreadsheet
-from factlink.server.schemas import Extraction
+from factlink.server.schemas import Output
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.store import KnowledgeBase
 
@@ -23,9 +24,10 @@ FILES = {
     "table": ("facts.txt", "text/plain"),
 }
 """The name and the media type of each format but `json`."""
+DESCRIBED: dict[int | str, Any] = {200: {"content": {media: {} for _, media in FILES.values()}}}
 
 
-def answer(documents: Iterable[Document], asked: Extraction, kb: KnowledgeBase) -> Response:
+def answer(documents: Iterable[Document], asked: Output, kb: KnowledgeBase) -> Response:
     facts = formats.as_statements(documents, asked.format, merge=asked.merge)
     if asked.format == "json" and asked.merge:
         return JSONResponse({"facts": [fact.to_dict() for fact in facts]})

@@ -4,11 +4,10 @@ import asyncio
 import contextlib
 import importlib.metadata
 from collections.abc import AsyncIterator
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, FastAPI, Header, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
@@ -18,16 +17,15 @@ from fastapi_offline import FastAPIOffline
 from factlink.exports import drawing
 from factlink.exports.selection import Selection
 from factlink.extractor import Extractor
-from factlink.server import answers, schemas
-from factlink.server.batcher import Batcher
+from factlink.server import answers, review, schemas
+from factlink.server.batcher import Batcher, Job
 from factlink.server.guard import Guard, Rules, Uploads
 from factlink_core.corpus.documents import Document, Key
 from factlink_core.corpus.known_facts import as_ids, can_come_out
 from factlink_core.errors import FactlinkError
-from factlink_core.kb import iris
 from factlink_core.kb.store import DamagedKnowledgeBaseError
 
-_FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).with_name("page")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -46,7 +44,9 @@ _REFUSALS: dict[int | str, Any] = {
 }
 
 
-def make_app(extractor: Extractor, batcher: Batcher, min_score: float, rules: Rules) -> FastAPI:
+def make_app(
+    extractor: Extractor, batcher: Batcher, min_score: float, rules: Rules, names: review.Names
+) -> FastAPI:
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         batcher.start()
@@ -66,7 +66,11 @@ def make_app(extractor: Extractor, batcher: Batcher, min_score: float, rules: Ru
     app.exception_handler(RequestValidationError)(_invalid)
     # The guard checks the token. This only describes it.
     described = [Depends(HTTPBearer(auto_error=False))] if rules.token else []
-    app.include_router(_api(extractor, batcher, min_score), dependencies=described)
+    for router in (
+        _api(extractor, batcher, min_score),
+        review.make_router(extractor, batcher, names, rules.max_body),
+    ):
+        app.include_router(router, dependencies=described, responses=_REFUSALS)
     app.include_router(_page(), include_in_schema=False)
 
     @app.get("/health", response_model=schemas.Health, responses={503: {"model": schemas.Health}})
@@ -82,15 +86,18 @@ def make_app(extractor: Extractor, batcher: Batcher, min_score: float, rules: Ru
 
 
 def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
-    router, kb = APIRouter(responses=_REFUSALS), extractor.kb
-    files = {media_type: dict[str, Any]() for _, media_type in answers.FILES.values()}
+    router, kb = APIRouter(), extractor.kb
 
     @router.post(
         "/extract",
         response_model=schemas.Documents | schemas.Facts,
-        responses={200: {"content": files}},
+        responses=answers.DESCRIBED,
     )
-    async def extract(asked: schemas.Extraction, request: Request) -> Response:
+    async def extract(
+        asked: schemas.Extraction,
+        request: Request,
+        factlink_job: Annotated[str, Header(include_in_schema=False)] = "",
+    ) -> Response:
         """A document for each text, in order. With `merge`, the distinct facts."""
         documents = [
             Document(str(number), item) if isinstance(item, str) else Document(item.id, item.text)
@@ -101,7 +108,8 @@ def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
         try:
             known, warning = await run_in_threadpool(_known, asked, extractor)
             selection = Selection(_relations(asked, extractor), asked.only, known)
-            found = await _unless_gone(request, batcher.submit(documents, lowest, new_entities=new))
+            batcher.submit(job := Job(documents, lowest, new, factlink_job))
+            found = await _unless_gone(request, job)
             answer = await run_in_threadpool(answers.answer, map(selection, found), asked, kb)
         except DamagedKnowledgeBaseError:
             raise
@@ -116,19 +124,19 @@ def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=100)] = 10,
     ) -> Any:
         """The entities of that name, then those whose names share words with it."""
-        found = kb.search(text, limit)
-        return {"entities": [entry.to_dict() | {"link": iris.to_link(entry.id)} for entry in found]}
+        return schemas.Entities.of(kb.search(text, limit))
 
     return router
 
 
-async def _unless_gone(request: Request, job: Future[list[Document]]) -> list[Document]:
-    """A caller that hangs up frees its place, and its job is dropped if it has not begun."""
-    answer = asyncio.wrap_future(job)
+async def _unless_gone(request: Request, job: Job) -> list[Document]:
+    """A caller that hangs up frees its place, and the model stops reading its texts."""
+    answer = asyncio.wrap_future(job.answer)
     gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
     gone.cancel()
     if answer.cancel():
+        job.is_wanted = False
         raise HTTPException(408, "The caller has left.")
     return answer.result()
 
@@ -160,19 +168,24 @@ def _known(asked: schemas.Extraction, extractor: Extractor) -> tuple[set[Key], d
 
 def _page() -> APIRouter:
     router = APIRouter()
+    scripts = {path.relative_to(_FOLDER).as_posix(): path for path in _FOLDER.rglob("*.js")}
+    fresh = {"Cache-Control": "no-cache"}  # After an upgrade, old and new modules must not mix.
 
     @router.get("/")
     async def page() -> Response:
-        return FileResponse(_FOLDER / "page.html", headers={"Content-Security-Policy": _POLICY})
+        headers = fresh | {"Content-Security-Policy": _POLICY}
+        return FileResponse(_FOLDER / "index.html", headers=headers)
 
-    @router.get("/page.js")
-    async def script() -> Response:
-        return FileResponse(_FOLDER / "page.js", media_type="text/javascript")
-
-    @router.get("/page.css")
+    @router.get("/page/style.css")
     async def style() -> Response:
-        own = (_FOLDER / "page.css").read_text("utf-8")
-        return Response(drawing.STYLE + own, media_type="text/css")
+        own = (_FOLDER / "style.css").read_text("utf-8")
+        return Response(drawing.STYLE + own, media_type="text/css", headers=fresh)
+
+    @router.get("/page/{name:path}")
+    async def script(name: str) -> Response:
+        if name not in scripts:
+            raise HTTPException(404)
+        return FileResponse(scripts[name], media_type="text/javascript", headers=fresh)
 
     return router
 

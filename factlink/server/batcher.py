@@ -14,22 +14,32 @@ _BATCH_CHARACTERS = 100_000
 """A batch takes no further request once it has so much text."""
 
 
-@dataclasses.dataclass(frozen=True)
-class _Job:
+@dataclasses.dataclass
+class Job:
     documents: Sequence[Document]
     min_score: float
     new_entities: bool
-    answer: Future[list[Document]]
+    name: str = ""
+    """By which its caller asks how far it is. A job with a name is a batch of its own."""
+    answer: Future[list[Document]] = dataclasses.field(default_factory=Future)
+    sentences_read: int = 0
+    is_wanted: bool = True
 
     @property
-    def options(self) -> tuple[float, bool]:
-        """The mentions depend on both, so one job's result cannot be cut out of another's."""
-        return self.min_score, self.new_entities
+    def options(self) -> tuple[float, bool, str]:
+        """The mentions depend on the first two, so one result cannot be cut out of another."""
+        return self.min_score, self.new_entities, self.name
+
+
+class _UnwantedError(Exception):
+    """All the callers of a batch have left."""
 
 
 class Batcher:
     def __init__(self, extractor: Extractor) -> None:
-        self._extractor, self._jobs = extractor, queue.SimpleQueue[_Job | None]()
+        self._extractor, self._jobs = extractor, queue.SimpleQueue[Job | None]()
+        self.named: dict[str, Job] = {}
+        """The jobs with a name, for as long as they wait or run."""
         self.warmed = Future[None]()
         """Done once the shapes are compiled. Until then, requests wait."""
         self._thread = threading.Thread(target=self._run, name="model", daemon=True)
@@ -42,11 +52,11 @@ class Batcher:
         self._jobs.put(None)
         self._thread.join()
 
-    def submit(
-        self, documents: Sequence[Document], min_score: float, *, new_entities: bool
-    ) -> Future[list[Document]]:
-        self._jobs.put(job := _Job(documents, min_score, new_entities, Future()))
-        return job.answer
+    def submit(self, job: Job) -> None:
+        if job.name:
+            self.named[job.name] = job
+            job.answer.add_done_callback(lambda _: self.named.pop(job.name, None))
+        self._jobs.put(job)
 
     def _run(self) -> None:
         try:
@@ -59,9 +69,9 @@ class Batcher:
             for options in dict.fromkeys(job.options for job in wanted):
                 self._answer([job for job in wanted if job.options == options])
 
-    def _waiting(self) -> list[_Job]:
+    def _waiting(self) -> list[Job]:
         """At least one, or none at the end."""
-        jobs, size = list[_Job](), 0
+        jobs, size = list[Job](), 0
         while not jobs or (size < _BATCH_CHARACTERS and not self._jobs.empty()):
             if (job := self._jobs.get()) is None:
                 self._jobs.put(None)
@@ -70,17 +80,24 @@ class Batcher:
             size += sum(len(document.text) for document in job.documents)
         return jobs
 
-    def _answer(self, jobs: Sequence[_Job]) -> None:
+    def _answer(self, jobs: Sequence[Job]) -> None:
         """A request that fails takes no other with it."""
         documents = [document for job in jobs for document in job.documents]
-        lowest, new_entities = jobs[0].options
+        lowest, new, _ = jobs[0].options
+
+        def on_read() -> None:
+            jobs[0].sentences_read += 1
+            if not any(job.is_wanted for job in jobs):
+                raise _UnwantedError
+
         try:
-            found = iter([*self._extractor.extract(documents, lowest, new_entities=new_entities)])
+            read = self._extractor.extract(documents, lowest, new_entities=new, on_read=on_read)
+            found = iter(list(read))
         except Exception as error:
-            if len(jobs) == 1:
-                jobs[0].answer.set_exception(error)
-            else:
-                for job in jobs:
+            for job in jobs:
+                if len(jobs) == 1 or not job.is_wanted:
+                    job.answer.set_exception(error)
+                else:
                     self._answer([job])
             return
         for job in jobs:

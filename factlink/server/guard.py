@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 logger = logging.getLogger(__name__)
 
-_PRIVATE = "/extract", "/kb"
+_PRIVATE = "/extract", "/kb", "/review"
 """All else is the same for any text and any knowledge base."""
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?))\.?(?::\d*)?")
 _SILENCE_SECONDS = 30

@@ -1,12 +1,14 @@
 """The bodies of requests and answers, from which the OpenAPI description is made."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from factlink.exports.facts import Evidence
 from factlink_core.corpus.documents import Key, Span, Triple
 from factlink_core.kb import iris
+from factlink_core.kb.entries import Entry
 
 MOST_TEXTS = 20_000
 
@@ -38,22 +40,26 @@ class KnownFact(BaseModel):
         return Triple(**self.model_dump()).key
 
 
-class Extraction(_Strict):
-    texts: list[Text | NamedText] = Field(
-        max_length=MOST_TEXTS, examples=[["Marie Curie was born in Warsaw."]]
+class Output(_Strict):
+    merge: bool = Field(False, description="Each distinct fact once, with all its evidence.")
+    format: Format = Field("json", description="Any other gives that file; neo4j's two as a zip.")
+    base_iri: Annotated[Text, AfterValidator(iris.as_base)] = iris.BASE
+
+
+class Extraction(Output):
+    # With no example of the whole, the API's page would make up a value for each key.
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"texts": ["Marie Curie was born in Warsaw."]}]}
     )
+
+    texts: list[Text | NamedText] = Field(max_length=MOST_TEXTS)
     min_score: float | None = Field(None, ge=0, le=1, description="Default: the server's.")
     new_entities: bool | None = Field(None, description="Default: the server's.")
     new_relations: bool | None = Field(
         None, description="Default: the server's. True needs a server with --new_relations."
     )
-    only: list[Text] = Field([], description="The ids of the relations to keep.", examples=[[]])
-    known: list[KnownFact] = Field(
-        [], description="Facts to leave out, by ids, IRIs or names.", examples=[[]]
-    )
-    merge: bool = Field(False, description="Each distinct fact once, with all its evidence.")
-    format: Format = Field("json", description="Any other gives that file; neo4j's two as a zip.")
-    base_iri: Annotated[Text, AfterValidator(iris.as_base)] = iris.BASE
+    only: list[Text] = Field([], description="The ids of the relations to keep.")
+    known: list[KnownFact] = Field([], description="Facts to leave out, by ids, IRIs or names.")
 
 
 class Mention(BaseModel):
@@ -96,6 +102,10 @@ class Entity(BaseModel):
 
 class Entities(BaseModel):
     entities: list[Entity]
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        return cls(entities=[Entity(**e.to_dict(), link=iris.to_link(e.id)) for e in entries])
 
 
 class Health(BaseModel):

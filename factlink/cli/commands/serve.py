@@ -25,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
     from factlink.server.batcher import Batcher
     from factlink.server.guard import Rules
     from factlink.server.lifetime import Server
+    from factlink.server.review import Names
 
     token = os.environ.get("FACTLINK_TOKEN", "").strip()
     listener, is_loopback = listen(args.host, args.port, token)
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         min_score = extractor.threshold if args.min_score is None else args.min_score
         batcher = Batcher(extractor)
         batcher.warmed.add_done_callback(_report_warmed)
-        app = make_app(extractor, batcher, min_score, rules)
+        app = make_app(extractor, batcher, min_score, rules, Names.of(args.checkpoint, args.kb))
         host, port = listener.getsockname()[:2]
         logger.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         server = Server(app)

@@ -17,6 +17,7 @@ from factlink.server.app import make_app
 from factlink.server.batcher import Batcher
 from factlink.server.guard import Rules
 from factlink.server.lifetime import Server
+from factlink.server.review import Names
 from factlink_core.kb.build import build_kb
 
 MARKUP = "Odile <img src=x onerror=alert(1)> Varenne"
@@ -59,7 +60,7 @@ def extractor(served_kb):
 
 
 @pytest.fixture
-def serve(extractor, monkeypatch):
+def serve(extractor, served_kb, monkeypatch):
     """Starts the app in a thread. In place of compiling, it waits for `warm_up`."""
     with contextlib.ExitStack() as stack:
 
@@ -70,6 +71,7 @@ def serve(extractor, monkeypatch):
                 Batcher(extractor),
                 extractor.threshold,
                 Rules(**{"max_body": 10**6, "max_queue": 9} | rules),
+                Names.of("bundled", str(served_kb)),
             )
             server = Server(app)
             listener = stack.enter_context(listen("127.0.0.1", 0, "")[0])

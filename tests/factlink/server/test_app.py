@@ -28,9 +28,9 @@ def facts(answer):
 
 
 @contextlib.contextmanager
-def upload(ask, body, length):
+def upload(ask, body, length, **more):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", ask.port, timeout=20)) as own:
-        headers = {"Content-Type": "application/json", "Content-Length": str(length)}
+        headers = {"Content-Type": "application/json", "Content-Length": str(length)} | more
         own.request("POST", "/extract", body, headers)
         yield own
 
@@ -197,6 +197,34 @@ def test_a_caller_that_leaves_frees_its_place_and_is_not_served(serve, extractor
     assert [document.text for document in served] == ["stayed"]
 
 
+def test_a_named_job_tells_its_progress_and_stops_when_its_caller_leaves(
+    serve, extractor, monkeypatch
+):
+    halfway, ended, finished = threading.Event(), threading.Event(), []
+
+    def slow(documents, *_, on_read, **__):
+        try:
+            on_read()
+            halfway.set()
+            left.wait(20)
+            for _ in range(2000):
+                on_read()
+                time.sleep(0.01)
+            finished.append(documents)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(extractor, "extract", slow)
+    ask, left = serve(), threading.Event()
+    body = json.dumps({"texts": [f"{CURIE} {CURIE}", f"{CURIE} {CURIE}"]}).encode()
+    with upload(ask, body, len(body), **{"Factlink-Job": "mine"}):
+        assert halfway.wait(20)
+        assert ask("/review/progress?job=mine").json == {"share": 0.25}
+        assert ask("/review/progress?job=other").json == {"share": None}
+    left.set()
+    assert ended.wait(60) and not finished
+
+
 def test_a_large_body_is_refused_with_or_without_its_length(serve):
     ask, body = serve(max_body=100), json.dumps({"texts": ["a" * 100]}).encode()
     assert ask("/extract", body).status == ask("/extract", iter([body])).status == 413
@@ -217,7 +245,13 @@ def test_a_form_of_another_site_is_no_request(serve):
 
 def test_a_token_guards_text_and_knowledge_base(serve):
     ask = serve(token=TOKEN)
-    for request in (["/extract", {"texts": []}], ["/kb/search?text=a"]):
+    for request in (
+        ["/extract", {"texts": []}],
+        ["/kb/search?text=a"],
+        ["/review/about"],
+        ["/review/entities", {"ids": []}],
+        ["/review/graph", {"facts": []}],
+    ):
         assert ask(*request).status == ask(*request, Authorization="Bearer é").status == 401
         assert ask(*request, Authorization=f"Bearer {TOKEN}").status == 200
 
@@ -243,7 +277,15 @@ def test_an_update_of_the_kb_shows_at_once(serve, served_kb, jsonl):
 def test_the_api_page_loads_nothing_from_outside(serve):
     ask = serve()
     assert b"swagger-ui" in ask("/docs").body and b"//" not in ask("/docs").body
-    assert set(ask("/openapi.json").json["paths"]) == {"/extract", "/kb/search", "/health"}
+    paths = {path for path in ask("/openapi.json").json["paths"] if "/review/" not in path}
+    assert paths == {"/extract", "/kb/search", "/health"}
+
+
+def test_only_the_pages_own_files_are_served(serve):
+    ask = serve()
+    assert "script-src 'self'; style-src 'self';" in ask("/").headers["Content-Security-Policy"]
+    assert ask("/page/work/corpus.js").headers.get_content_type() == "text/javascript"
+    assert ask("/page/../app.py").status == ask("/page/index.html").status == 404
 
 
 @pytest.mark.slow

@@ -1,0 +1,139 @@
+// Documents under review as lines of a corpus, and back.
+
+import { NEW, endsOf, isShown, keyOf } from "./facts.js";
+import { lettersOf } from "./text.js";
+
+const VALUE_TYPES = ["date", "quantity", "text"];
+
+/** A text that the model has not read. */
+export function newDocument(id, text) {
+  const key = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  return { key, id, text, mentions: [], triples: [], rest: {}, isRead: false, isReviewed: false };
+}
+
+/** The documents of JSON Lines. A fault names its line. */
+export function parseLines(content, name) {
+  return content.split(/\r\n?|\n/).flatMap((line, index) => {
+    try {
+      return line.trim() ? [fromLine(parsed(line), `${name}:${index + 1}`)] : [];
+    } catch (error) {
+      throw new Error(`${name}:${index + 1}: ${error.message} Nothing was opened.`);
+    }
+  });
+}
+
+/** A line of input, of `extract`'s output, of a corpus, or of an earlier review. */
+export function fromLine(line, defaultId) {
+  const { id, text, triples, denied, unsure, mentions, complete, reviewed, ...rest } = fields(line);
+  if (typeof text !== "string") {
+    throw new Error('"text" is missing. Give a line for each text, as extract writes it without --merge.');
+  }
+  if (!text.isWellFormed()) throw new Error("The text is not valid Unicode. Fix the line.");
+  const document = newDocument(Number.isSafeInteger(id) ? id : String(id ?? "") || defaultId, text);
+  const { length } = lettersOf(text);
+  const read = (items, key, verdictOf) => listed(items, key).map((item) => {
+    const triple = readTriple(item, length);
+    return { ...triple, verdict: verdictOf(triple) };
+  });
+  // In a model's output, a triple has a score, and nobody has accepted it.
+  const isLabel = (triple) => unsure || triple.score === undefined;
+  document.triples = [
+    ...read(triples, "triples", (triple) => (isLabel(triple) ? "accepted" : undefined)),
+    ...read(denied, "denied", () => "rejected"),
+    ...read(unsure, "unsure", () => undefined),
+  ];
+  const ends = document.triples.flatMap(endsOf).filter((end) => end.span).map(({ name, ...end }) => end);
+  const all = [...ends, ...listed(mentions, "mentions").map((item) => readMention(item, text))];
+  const bySpan = new Map();
+  for (const own of all) bySpan.set(String(own.span), { ...own, ...bySpan.get(String(own.span)) });
+  document.mentions = [...bySpan.values()].sort((a, b) => a.span[0] - b.span[0]);
+  if (reviewed === false) delete rest.annotated;
+  return Object.assign(document, {
+    rest,
+    complete: complete === true,
+    isRead: Boolean(reviewed === false ? unsure : triples),
+    isReviewed: reviewed === true || complete === true || document.triples.some((t) => t.verdict),
+  });
+}
+
+/** The line of the review. */
+export function toLine(document) {
+  const { id, text, isRead, isReviewed, complete, rest } = document;
+  const having = (verdict) =>
+    document.triples.filter((triple) => triple.verdict === verdict).map(({ verdict, ...own }) => own);
+  const [triples, denied] = [having("accepted"), having("rejected")];
+  const decided = new Set([...triples, ...denied].map(keyOf));
+  const accepted = new Set(triples.map(keyOf));
+  const labels = {
+    denied: denied.filter((triple) => !accepted.has(keyOf(triple))),
+    unsure: having(undefined).filter((triple) => !decided.has(keyOf(triple))),
+    mentions: document.mentions
+      .filter((own) => !own.type || own.rest?.type)
+      .map((own) => ({ entity: own.id, span: own.span, ...own.rest })),
+  };
+  // The labels of a text that nobody has looked at cover no relation.
+  const reach = isReviewed ? { complete: complete || undefined } : { annotated: [{ relations: [] }] };
+  return { id, text, triples, ...(isRead || isReviewed ? labels : {}), ...rest, ...reach, reviewed: isReviewed };
+}
+
+/** The line as `extract` would write it, with the facts that are shown and not rejected. */
+export function toOutput({ id, text, triples, mentions }, lowest) {
+  const kept = triples.filter((triple) => triple.verdict !== "rejected" && isShown(triple, lowest));
+  return {
+    id,
+    text,
+    triples: kept.map(({ verdict, ...own }) => ({ ...own, score: own.score ?? 1 })),
+    mentions: mentions.filter((own) => !own.type).map((own) => ({ entity: own.id, span: own.span })),
+  };
+}
+
+function parsed(line) {
+  try {
+    return JSON.parse(line);
+  } catch {
+    throw new Error("This is not JSON. Give one whole object on each line.");
+  }
+}
+
+/** Its keys in lower case, without those that are null. */
+function fields(item) {
+  if (item?.constructor !== Object) throw new Error("An object was expected. Write it as {...}.");
+  const given = Object.entries(item).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([key, value]) => [key.toLowerCase(), value]));
+}
+
+function listed(items, key) {
+  if (!Array.isArray(items ?? [])) throw new Error(`"${key}" is not a list. Write it as [{...}].`);
+  return (items ?? []).map(fields);
+}
+
+function readTriple(item, length) {
+  const type = String(item.tail_type).toLowerCase();
+  const triple = { ...item, tail_type: VALUE_TYPES.includes(type) ? type : undefined };
+  for (const key of ["head", "relation", "tail"]) {
+    if (!["string", "number"].includes(typeof item[key]) || item[key] === "") {
+      throw new Error(`A triple has no "${key}". Add it.`);
+    }
+  }
+  for (const key of ["head", "relation", "tail", "head_name", "relation_name", "tail_name", "tail_unit"]) {
+    if (key in item) triple[key] = String(item[key]);
+  }
+  for (const key of ["head_span", "tail_span"]) if (key in item) requireSpan(item[key], key, length);
+  if ("score" in item && !(typeof item.score === "number" && item.score >= 0 && item.score <= 1)) {
+    throw new Error('"score" is not a number from 0 to 1. Fix the line.');
+  }
+  return triple;
+}
+
+function readMention({ entity, span, ...rest }, text) {
+  requireSpan(span, "span", lettersOf(text).length);
+  const type = VALUE_TYPES.includes(String(rest.type).toLowerCase()) ? "text" : undefined;
+  return { id: String(entity ?? NEW + span[0]), span, type, rest };
+}
+
+function requireSpan(span, key, length) {
+  const isPair = Array.isArray(span) && span.length === 2 && span.every(Number.isInteger);
+  if (!isPair || span[0] < 0 || span[0] >= span[1] || span[1] > length) {
+    throw new Error(`"${key}" does not fit a text of length ${length}. Write it as [start, end].`);
+  }
+}
