@@ -24,6 +24,8 @@ _FEW, _FEW_CANDIDATES = 4, 32
 _LENGTHS, _BERT_LENGTHS = (24, 40, 64), (16, 24, 32, 40, 48, 64)
 """A step of BERT costs enough that more shapes are worth their compilation."""
 _LONGEST_WARMED = 256
+ROW = 64
+"""The tokens in a row of whole entity texts. It doubles for a batch with a longer one."""
 
 
 class Sentences(NamedTuple):
@@ -89,14 +91,15 @@ def pad_sentences(
 
 
 class EntityPacker:
-    """Turns entity texts into rows of `name [SEP] description`."""
+    """Turns entity texts into rows of `name [SEP] description`. With no `length`, none is cut."""
 
-    def __init__(self, vocabulary: Vocabulary, length: int) -> None:
+    def __init__(self, vocabulary: Vocabulary, length: int | None) -> None:
         self._vocabulary, self._length = vocabulary, length
-        self._tokens = functools.lru_cache(maxsize=1 << 16)(self._encode)
+        self._tokens = functools.lru_cache(maxsize=1 << 18)(self._encode)
 
     def __call__(self, texts: Sequence[EntityText]) -> PackedEntities:
-        return pack(list(map(self._tokens, texts)), self._length)
+        encoded = list(map(self._tokens, texts))
+        return pack(encoded, self._length or round_up(max(map(len, encoded), default=0), [ROW]))
 
     def _encode(self, text: EntityText) -> Int[np.ndarray, "time 2"]:
         name, description = map(self._vocabulary.encode_text, text)
@@ -162,9 +165,10 @@ def stand_ins(config: BedConfig) -> Iterator[list[Sentence]]:
     }
     for size, length, count in sorted(shapes):
         # Many long names need the larger shape of the entity encoder, and one the smaller.
-        names = [f"{n} " * config.entity_tokens if size > _FEW else "a" for n in range(count)]
-        mentions, evidence = np.tile(np.arange(2), (count, 1)), np.zeros((count, len(EVIDENCE)))
-        candidates = Candidates(tuple(Entry(name, name) for name in names), mentions, evidence)
+        words = config.entity_tokens or ROW // 2
+        names = [f"{n} " * words if size > _FEW else "a" for n in range(count)]
+        entities = tuple(Entry(name, name) for name in names)
+        candidates = Candidates.without_evidence(entities, np.tile(np.arange(2), (count, 1)))
         yield [Sentence(np.ones((length, 2), np.int32), np.arange(2), candidates)] * size
 
 

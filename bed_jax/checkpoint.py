@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from bed_jax.candidates.finder import CandidateFinder, make_candidate_finder
+from bed_jax.candidates.bm25 import Bm25Finder
+from bed_jax.candidates.finder import CandidateFinder
 from bed_jax.candidates.lexicon import Lexicon
+from bed_jax.candidates.ranked import make_ranked_finder
 from bed_jax.candidates.ranker import Ranker
 from bed_jax.config import BedConfig
 from bed_jax.encoders import BiEncoder, Pretrained
@@ -32,6 +34,7 @@ class TrainedBed:
     """By id, in the order of the output layer."""
     lexicon: Lexicon
     ranker: Ranker
+    """With `ranking=bm25`, it and the lexicon are empty."""
     bert: Pretrained | None = None
     params: Any = None
     threshold: float = 0.0
@@ -52,7 +55,9 @@ class TrainedBed:
     @property
     def make_finder(self) -> Callable[..., CandidateFinder]:
         """Takes a knowledge base. It holds no weights of the model, so it can go to a process."""
-        return functools.partial(make_candidate_finder, self.config, self.lexicon, self.ranker)
+        if self.config.ranking == "bm25":
+            return functools.partial(Bm25Finder, self.config)
+        return functools.partial(make_ranked_finder, self.config, self.lexicon, self.ranker)
 
     def to_checkpoint(self) -> Checkpoint:
         return Checkpoint(

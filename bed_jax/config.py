@@ -1,4 +1,4 @@
-"""BED's config. The defaults are the published model; `docs/bed.md` explains each value."""
+"""BED's config. `docs/bed.md` explains each value, and `bed_wiki` has the paper's."""
 
 import dataclasses
 from typing import Literal
@@ -8,10 +8,11 @@ from factlink_core.training.config import TrainConfig, bounded
 
 ARCHITECTURE = (
     *("embedding_width", "width", "entity_width", "pair_width", "sentence_layers", "ngram"),
-    *("subwords", "bidirectional", "tie_mentions", "decision", "pretrained"),
+    *("subwords", "bidirectional", "tie_mentions", "decision", "pretrained", "ranking"),
 )
 """The values that a checkpoint's weights are bound to."""
-_FOR_THE_GRU = "vocabulary_size", "subwords", "sentence_layers", "bidirectional"
+_FOR_THE_GRU = "vocabulary_size", "min_count", "subwords", "sentence_layers", "bidirectional"
+_FOR_THE_DECODER = "ngram", "beam", "equal_steps", "marginals"
 _FOR_PAIRS = "pair_width", "unlabelled_weight", "swap_entities"
 
 
@@ -21,7 +22,8 @@ class BedConfig(TrainConfig):
     start_from: str = ""
 
     # Candidates.
-    mention_finder: Literal["capitals", "stanza"] = "capitals"
+    mention_finder: Literal["capitals", "words", "stanza"] = "capitals"
+    ranking: Literal["learnt", "bm25"] = "learnt"
     join_sentences: bool | None = False
     candidates: int = bounded(64, 2, 1025)
     candidate_odds: float = bounded(0.0, 0, 1)
@@ -32,12 +34,14 @@ class BedConfig(TrainConfig):
     embedding_width: int = bounded(512, 1)
     width: int = bounded(512, 2)
     entity_width: int = bounded(512, 1)
-    entity_tokens: int = bounded(32, 2, 1025)
+    entity_tokens: int | None = bounded(32, 2, 1025)
+    descriptions: bool = True
     tie_mentions: bool = False
 
     # The sentence encoder, without `pretrained`.
     vectors: str = ""
     vocabulary_size: int = bounded(64_000, 8)
+    min_count: int = bounded(2, 1)
     subwords: bool = False
     sentence_layers: int = bounded(1, 1)
     bidirectional: bool = False
@@ -45,6 +49,8 @@ class BedConfig(TrainConfig):
     # The decoder.
     ngram: int = bounded(3, 1)
     beam: int = bounded(1, 1, 65)
+    equal_steps: bool = False
+    marginals: bool = False
 
     # The pair scorer.
     pair_width: int = bounded(192, 4)
@@ -65,12 +71,15 @@ class BedConfig(TrainConfig):
         super().__post_init__()
         if self.decision == "pairs" and not self.tie_mentions:
             raise FactlinkError("decision=pairs scores mentions. Set tie_mentions=true.")
+        if self.decision == "pairs" and self.ranking == "bm25":
+            raise FactlinkError("decision=pairs builds on the ranker's odds. Set ranking=learnt.")
         if self.vectors and (self.pretrained or self.start_from):
             raise FactlinkError("pretrained and start_from bring embeddings. Leave out `vectors`.")
 
     def unused(self) -> dict[str, str]:
         needs = [
-            (self.decision == "decoder", "decision=decoder", ("ngram", "beam")),
+            (self.decision == "decoder", "decision=decoder", _FOR_THE_DECODER),
+            (self.ranking == "learnt", "ranking=learnt", ("candidate_odds",)),
             (self.decision == "pairs", "decision=pairs", _FOR_PAIRS),
             (not self.pretrained, "the GRU that `pretrained` replaces", _FOR_THE_GRU),
             (bool(self.pretrained), "`pretrained`", ("pretrained_rate",)),

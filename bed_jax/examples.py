@@ -1,18 +1,19 @@
 """The decoder's examples: passages with gold triples, random views of them, and their targets."""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from bed_jax.batches import Sentence
-from bed_jax.candidates.finder import Candidates
+from bed_jax.candidates.finder import Candidates, as_candidate
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.training.sampling import HEAD, TAIL, WRONG, sample_candidates
-from bed_jax.training.sources import Source, read_source, report_left_out
-from factlink_core.corpus.documents import Span
+from bed_jax.training.sources import Labelled, Source, read_source, report_left_out
+from factlink_core.corpus.documents import Span, Triple
 from factlink_core.kb.entries import Entry
 from factlink_core.text.passages import Mention, Passage
 
@@ -20,7 +21,7 @@ from factlink_core.text.passages import Mention, Passage
 class End(NamedTuple):
     """The head or the tail of a gold triple."""
 
-    entity: Entry
+    entity: str
     mention: Mention | None
 
 
@@ -35,77 +36,96 @@ class Example:
     sentence: Sentence
     triples: tuple[Gold, ...]
 
+    @property
+    def ends(self) -> list[End]:
+        return [end for triple in self.triples for end in (triple.head, triple.tail)]
+
+    def with_candidates(self, candidates: Candidates) -> "Example":
+        return Example(dataclasses.replace(self.sentence, candidates=candidates), self.triples)
+
 
 def make_examples(source: Source, trained: TrainedBed) -> list[Example]:
-    """Gives each triple to the passages that hold it."""
-    kb, adds_gold = source.kb, not trained.config.tie_mentions
+    """Gives each triple to the passages that have both of its entities as candidates.
+
+    If none has, the nearest passage gets it, and the missing entities join its candidates (section
+    3.3). With `tie_mentions` they do not, since a span with no evidence would give them away.
+    """
     labels = {relation: number for number, relation in enumerate(trained.relations)}
+    entity = functools.partial(as_candidate, source.kb, trained.config.descriptions)
     examples, left_out = [], []
     for document, parts in read_source(source, trained):
-        hidden = {t for t in document.triples if source.hidden & {t.head, t.tail}}
-        taught = set()
-        for passage, sentence, nearby, _, is_whole_text in parts:
-            ids = {entity.id for entity in sentence.candidates.entities}
-            held = [
-                triple
-                for triple in nearby
-                if triple not in hidden
-                and all(e in ids or (adds_gold and (s or is_whole_text)) for e, s in triple.ends)
-            ]
-            taught.update(held)
-            triples = dict.fromkeys(
-                Gold(
-                    _end(passage, kb[triple.head], triple.head_span),
-                    labels[triple.relation],
-                    _end(passage, kb[triple.tail], triple.tail_span),
+        triples = [t for t in document.triples if not source.hidden & {t.head, t.tail}]
+        ids = [{found.id for found in part.sentence.candidates.entities} for part in parts]
+        held = [
+            [t for t in part.triples if {t.head, t.tail} <= own]
+            for part, own in zip(parts, ids, strict=True)
+        ]
+        taught = {triple.fact for own in held for triple in own}
+        for triple in (triple for triple in triples if triple.fact not in taught):
+            if trained.config.tie_mentions or not parts:
+                left_out.append(document.place)
+            else:
+                held[_nearest(triple, parts, ids)].append(triple)
+        for (passage, sentence, *_), own in zip(parts, held, strict=True):
+            gold = {
+                t.fact: Gold(
+                    _end(passage, *t.ends[0]), labels[t.relation], _end(passage, *t.ends[1])
                 )
-                for triple in held
-            )
-            examples += [Example(sentence, tuple(triples))] * source.documents[document]
-        left_out += [document.place] * len(set(document.triples) - taught - hidden)
+                for t in reversed(own)
+            }
+            example = _with_gold(Example(sentence, tuple(gold.values())), entity)
+            if example.sentence.candidates.entities:
+                examples += [example] * source.documents[document]
     report_left_out(left_out)
     return examples
 
 
 def draw(
-    example: Example, size: int, adds_gold: bool, rng: np.random.Generator
+    example: Example, size: int, rng: np.random.Generator
 ) -> tuple[Example, Float[np.ndarray, " candidate"]]:
-    """One view of an example: at most `size` candidates, and the triples that they can express.
+    """A view of an example with at most `size` candidates, which must leave room for each end.
 
     The second value is each candidate's log weight in the sampled softmax.
     """
-    candidates, triples = example.sentence.candidates, example.triples
-    ends = list(dict.fromkeys(end for triple in triples for end in (triple.head, triple.tail)))
-    wanted = {end.entity.id for end in ends}
-    gold = {row for row, entity in enumerate(candidates.entities) if entity.id in wanted}
-    rows, log_weight = sample_candidates(list(range(len(candidates.entities))), gold, size, rng)
-    entities = [candidates.entities[row] for row in rows]
-    mentions, evidence = candidates.mentions[rows], candidates.evidence[rows]
-
-    # A missing gold entity takes a wrong candidate's place and evidence, so that only its text
-    # sets it apart. A model that sees mentions could tell it by its span, and so gets none.
-    if adds_gold:
-        spare = [slot for slot, entity in enumerate(entities) if entity.id not in wanted]
-        for end in ends:
-            if spare and end.entity not in entities:
-                slot = spare.pop(rng.integers(len(spare)))
-                entities[slot], log_weight[slot] = end.entity, 0
-                mentions[slot] = end.mention or mentions[slot]  # It orders the triples.
-
-    ids = {entity.id for entity in entities}
-    kept = tuple(t for t in triples if t.head.entity.id in ids and t.tail.entity.id in ids)
-    drawn = Candidates(tuple(entities), mentions, evidence)
-    return Example(dataclasses.replace(example.sentence, candidates=drawn), kept), log_weight
+    candidates = example.sentence.candidates
+    if len(candidates.entities) <= size:
+        return example, np.zeros(len(candidates.entities), np.float32)
+    ids = {end.entity for end in example.ends}
+    needed = [_slots(end, candidates)[0] for end in example.ends]
+    repeats = [row for row, entity in enumerate(candidates.entities) if entity.id in ids]
+    wanted = set(list(dict.fromkeys(needed + repeats))[:size])
+    rows, log_weight = sample_candidates(list(range(len(candidates.entities))), wanted, size, rng)
+    return example.with_candidates(candidates.subset(rows)), log_weight
 
 
 def roles(example: Example) -> Int[np.ndarray, " candidate"]:
-    role = {t.head.entity.id: HEAD for t in example.triples}
-    role |= {t.tail.entity.id: TAIL for t in example.triples}
+    role = {t.head.entity: HEAD for t in example.triples}
+    role |= {t.tail.entity: TAIL for t in example.triples}
     return np.array([role.get(e.id, WRONG) for e in example.sentence.candidates.entities], int)
 
 
-def _end(passage: Passage, entity: Entry, span: Span | None) -> End:
+def _end(passage: Passage, entity: str, span: Span | None) -> End:
     return End(entity, passage.locate(span) if span else None)
+
+
+def _nearest(triple: Triple, parts: Sequence[Labelled], ids: Sequence[Set[str]]) -> int:
+    """The first of the passages that show the most ends: by their spans, or else as candidates."""
+    shown = [
+        sum(bool(part.passage.locate(span)) if span else e in own for e, span in triple.ends)
+        for part, own in zip(parts, ids, strict=True)
+    ]
+    return shown.index(max(shown))
+
+
+def _with_gold(example: Example, entity: Callable[[str], Entry]) -> Example:
+    found = example.sentence.candidates
+    ids = {candidate.id for candidate in found.entities}
+    missing = {end.entity: end.mention or (0, 0) for end in example.ends if end.entity not in ids}
+    if not missing:
+        return example
+    entities = (*found.entities, *map(entity, missing))
+    mentions = np.vstack([found.mentions, *missing.values()])
+    return example.with_candidates(Candidates.without_evidence(entities, mentions))
 
 
 class Targets(NamedTuple):
@@ -133,24 +153,26 @@ def pad_targets(
     )
     for row, (example, log_weight) in enumerate(zip(examples, log_weights, strict=True)):
         candidates = example.sentence.candidates
-        starts = candidates.mentions[:, 0].tolist()
-        triples = [
-            (_slots(triple.head, candidates), _slots(triple.tail, candidates), triple.relation)
-            for triple in example.triples
-        ]
-        triples.sort(key=lambda t: (starts[t[0][0]], starts[t[1][0]], t[2]))
+        triples = sorted(
+            example.triples,
+            key=lambda t: (_start(t.head, candidates), _start(t.tail, candidates), t.relation),
+        )
         targets.length[row] = len(triples)
         targets.log_weight[row, : len(log_weight)] = log_weight
-        for number, (heads, tails, relation) in enumerate(triples):
+        for number, (head, relation, tail) in enumerate(triples):
             targets.relation[row, number] = relation
-            targets.right[row, number, 0, heads] = True
-            targets.right[row, number, 1, tails] = True
+            targets.right[row, number, 0, _slots(head, candidates)] = True
+            targets.right[row, number, 1, _slots(tail, candidates)] = True
     return targets
+
+
+def _start(end: End, candidates: Candidates) -> int:
+    return (end.mention or candidates.mentions[_slots(end, candidates)[0]])[0]
 
 
 def _slots(end: End, candidates: Candidates) -> list[int]:
     """The entity's candidates at the gold mention or, where there is none, at any mention."""
-    slots = [slot for slot, entity in enumerate(candidates.entities) if entity.id == end.entity.id]
+    slots = [slot for slot, entity in enumerate(candidates.entities) if entity.id == end.entity]
     start, stop = end.mention or (0, 0)
     mentions = candidates.mentions
     return [s for s in slots if mentions[s, 0] < stop and start < mentions[s, 1]] or slots

@@ -111,7 +111,9 @@ class BedExtractor:
                 short_names = ShortNames(trained.config.candidates)
                 yield item
             else:
-                passage, candidates = item[0], short_names.resolve(*item)
+                passage, candidates = item
+                if trained.config.ranking == "learnt":
+                    candidates = short_names.resolve(passage, candidates)
                 yield Reading(passage, Sentence.encode(passage, candidates, trained.vocabulary))
 
     def predict(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from bed_jax.batches import (
     EntityPacker,
@@ -121,14 +121,29 @@ class DecoderPredictor(Predictor):
             ids = [entity.id for entity in sentence.candidates.entities]
             identity[row, : len(ids)] = [ids.index(id_) for id_ in ids]
         decoded = jax.device_get(self._decode(self.params, batch, h_e, identity))
-        found: list[list[Found]] = [[] for _ in sentences]
-        for own, count, triples, scores in zip(found, *decoded, strict=False):
-            if count == MAX_TRIPLES == len(np.unique(triples, axis=0)):
+        found: list[list[Found]] = []
+        for same, count, triples, scores in zip(identity[: len(sentences)], *decoded, strict=False):
+            if count == len(triples) and len(np.unique(triples, axis=0)) >= MAX_TRIPLES:
                 logger.warning("Only %d facts of a sentence are read.", MAX_TRIPLES)
-            for (head, label, tail), score in zip(triples[:count].tolist(), scores, strict=False):
-                if (relation := self._numbers[label]) is not None:
-                    own.append(Found(head, relation, tail, float(score)))
+            own = [
+                Found(head, relation, tail, float(score))
+                for (head, label, tail), score in zip(
+                    triples[:count].tolist(), scores, strict=False
+                )
+                if (relation := self._numbers[label]) is not None
+            ]
+            found.append(_summed(own, same) if self._config.marginals else own)
         return found
+
+
+def _summed(triples: Sequence[Found], identity: Int[np.ndarray, " candidate"]) -> list[Found]:
+    """Each fact once, at its likeliest mentions, with the sum of its scores."""
+    facts: dict[tuple[int, int, int], Found] = {}
+    for triple in sorted(triples, key=lambda triple: -triple.score):
+        fact = identity[triple.head], triple.relation, identity[triple.tail]
+        best = facts.get(fact, triple._replace(score=0))
+        facts[fact] = best._replace(score=min(1, best.score + triple.score))
+    return list(facts.values())
 
 
 def _encode_rows(model: BiEncoder, params: Any, rows: PackedEntities) -> Any:

@@ -13,6 +13,8 @@ from bed_jax.model import Bed
 from factlink_core.nn.batching import MASKED
 
 HEAD, RELATION, TAIL = range(3)
+UNLIKELY = 1e-3
+"""The probability under which `likely_triples` follows a sequence no further."""
 
 Read = Callable[[Any, int], tuple[Any, Float[Array, "batch choice"]]]
 """From a state and a role to the next state and each choice's probability. END is the last head."""
@@ -22,7 +24,7 @@ Write = Callable[[Any, int, Int[Array, " batch"]], Any]
 
 class Decoded(NamedTuple):
     written: Int[Array, " batch"]
-    """How many triples came before END."""
+    """How many of the triples count."""
     triples: Int[Array, "batch triple 3"]
     scores: Float[Array, "batch triple"]
     """p(head) p(relation | head) p(tail | head, relation), given the triples before."""
@@ -86,6 +88,59 @@ def beam_search(
     return Decoded(*(array[0] for array in last.decoded))
 
 
+class _Prefixes(NamedTuple):
+    """Sequences that have not ended. Each array starts with the axes `beam` and `batch`."""
+
+    state: Any
+    p: Float[Array, "beam batch"]
+    triples: Int[Array, "beam batch triple 3"]
+
+
+def likely_triples(
+    read: Read, write: Write, state: Any, running: Bool[Array, " batch"], width: int, limit: int
+) -> Decoded:
+    """The last triples of the `width` likeliest sequences of each length, with no END or repeat.
+
+    A score is that of the whole sequence, so a fact's scores add up to the probability that it is
+    written at all, or less. END may be the likeliest answer, and yet hide no fact.
+    """
+    size, rows = len(running), jnp.arange(len(running))
+
+    def extend(beam: _Prefixes, number: Int[Array, ""], role: int) -> _Prefixes:
+        state, p = jax.vmap(read, (0, None))(beam.state, role)
+        ways = beam.p[..., None] * (p[..., :-1] if role == HEAD else p)
+        best, index = jax.lax.top_k(ways.swapaxes(0, 1).reshape(size, -1), width)
+        parent, choice = jnp.divmod(index.T, ways.shape[-1])
+        state, triples = jax.tree.map(lambda array: array[parent, rows], (state, beam.triples))
+        state = jax.vmap(write, (0, None, 0))(state, role, choice)
+        return _Prefixes(state, best.T, triples.at[:, :, number, role].set(choice))
+
+    def write_triple(loop: tuple[Any, _Prefixes, Decoded]) -> tuple[Any, _Prefixes, Decoded]:
+        number, beam, found = loop
+        for role in (HEAD, RELATION, TAIL):
+            beam = extend(beam, number, role)
+        last = beam.triples[:, :, number]
+        is_new = (beam.triples == last[:, :, None]).all(axis=-1).sum(axis=-1) == 1
+        is_kept = is_new & (beam.p >= UNLIKELY)
+        places = rows, jnp.where(is_kept, found.written + is_kept.cumsum(axis=0) - 1, width * limit)
+        found = Decoded(
+            found.written + is_kept.sum(axis=0),
+            found.triples.at[places].set(last, mode="drop"),
+            found.scores.at[places].set(beam.p, mode="drop"),
+        )
+        return number + 1, beam._replace(p=beam.p * is_kept), found
+
+    first = jax.tree.map(
+        lambda array: jnp.broadcast_to(array, (width, *array.shape)),
+        _Prefixes(state, running.astype(float), jnp.full((size, limit, 3), -1)),
+    )
+    first, shape = first._replace(p=first.p.at[1:].set(0)), (size, width * limit)
+    empty = Decoded(jnp.zeros(size, int), jnp.zeros((*shape, 3), int), jnp.zeros(shape))
+    return jax.lax.while_loop(
+        lambda loop: (loop[0] < limit) & loop[1].p.any(), write_triple, (jnp.array(0), first, empty)
+    )[2]
+
+
 class _State(NamedTuple):
     h: Float[Array, "batch width"]
     previous: Float[Array, "batch 1 width"]
@@ -128,7 +183,8 @@ def decode(
 
     start = jnp.broadcast_to(decoder().start, (size, 1, model.config.width))
     first = _State(decoder().initial_state(memory), start, jnp.full((size, 1), -1, int))
-    return beam_search(read, write, first, sentences.present.any(axis=1), model.config.beam, limit)
+    search = likely_triples if model.config.marginals else beam_search
+    return search(read, write, first, sentences.present.any(axis=1), model.config.beam, limit)
 
 
 def _by_entity(

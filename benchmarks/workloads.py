@@ -58,7 +58,7 @@ def bed_inputs(batch: Arrays) -> tuple[Sentences, Any, Targets]:
     right = batch["chosen"][..., None] == np.arange(width)
     log_weight = np.zeros((size, width), np.float32)
     targets = Targets(np.full(size, TRIPLES), batch["relations"], right, log_weight)
-    return sentences, pack(texts, BED.config.entity_tokens), targets
+    return sentences, pack(texts, batch["texts"].shape[1]), targets
 
 
 def capsnet_batch(size: int) -> Arrays:

@@ -22,7 +22,6 @@ os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{_CACHE.name}/compiled"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 import factlink
-from bed_jax.config import BedConfig
 from bed_jax.training.run import train_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.task import train_capsnet
@@ -30,6 +29,7 @@ from factlink.cli import arguments
 from factlink.cli import main as cli
 from factlink.inputs import resources
 from factlink_core.kb.build import open_kb
+from factlink_core.training.config import load_preset
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -94,15 +94,16 @@ def toy_kb(toy_data):
 @pytest.fixture(scope="session")
 def published():
     """The published BED, tiny."""
-    sizes = {"embedding_width": 24, "width": 32, "entity_width": 32, "entity_tokens": 8}
-    return BedConfig(
-        epochs=12, batch_size=16, learning_rate=0.01, candidates=8, dropout=0.0, **sizes
-    )
+    sizes = {"embedding_width": 24, "width": 32, "entity_width": 32, "candidates": 8}
+    training = {"epochs": 12, "batch_size": 16, "learning_rate": 0.01, "dropout": 0.0}
+    preset = load_preset(resources.PRESETS / "bed_wiki.py")
+    return dataclasses.replace(preset, vocabulary_size=64_000, **sizes, **training)
 
 
 @pytest.fixture(scope="session")
 def improved(published):
     switches = {"subwords": True, "bidirectional": True, "tie_mentions": True}
+    switches |= {"mention_finder": "capitals", "ranking": "learnt", "entity_tokens": 8}
     return dataclasses.replace(published, tune_threshold=True, **switches)
 
 

@@ -27,10 +27,10 @@ FUNCTION_WORDS = frozenset(
 )
 
 
-def make_finder(name: Literal["capitals", "stanza"]) -> MentionFinder:
-    if name == "capitals":
-        return capitalised_mentions
-    return functools.partial(stanza_mentions, _stanza_pipeline())
+def make_finder(name: Literal["capitals", "words", "stanza"]) -> MentionFinder:
+    if name == "stanza":
+        return functools.partial(stanza_mentions, _stanza_pipeline())
+    return capitalised_mentions if name == "capitals" else word_mentions
 
 
 def capitalised_mentions(passage: Passage) -> list[Mention]:
@@ -46,6 +46,16 @@ def capitalised_mentions(passage: Passage) -> list[Mention]:
             mentions.append((start, runs[last][1]))
     trimmed = (_trim(words, mention) for mention in mentions)
     return [(a, b) for a, b in dict.fromkeys(trimmed) if not all(map(str.isdigit, words[a:b]))]
+
+
+def word_mentions(passage: Passage) -> list[Mention]:
+    """Those, and what may be a noun: each other word but a function word, alone and in its run."""
+    may_be_noun = [
+        word[0].isalpha() and word == word.lower() and word not in FUNCTION_WORDS
+        for word in passage.words
+    ]
+    alone = [(number, number + 1) for number, flag in enumerate(may_be_noun) if flag]
+    return sorted({*capitalised_mentions(passage), *_runs(may_be_noun), *alone})
 
 
 def stanza_mentions(pipeline: Callable[[str], Any], passage: Passage) -> list[Mention]:

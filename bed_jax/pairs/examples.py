@@ -48,7 +48,7 @@ def make_example(
     unlabelled_weight: float,
 ) -> tuple[Example, list[Triple]]:
     """The example, and those of the passage's triples that it holds."""
-    passage, sentence, triples, mentions, _ = part
+    passage, sentence, triples, mentions = part
     candidates = sentence.candidates
     overlap = overlapping(candidates.mentions)
     ends = dict.fromkeys([*(end for t in triples for end in t.ends), *mentions])

@@ -91,7 +91,7 @@ def _make_examples(trained: TrainedBed, sources: Sequence[Source]) -> list[Examp
         listed = np.isin(list(columns), list(source.kb.relations)) | used
         for document, parts in read_source(source, trained):
             taught, labelled = set(), listed if document.complete else used
-            for part in parts:
+            for part in (part for part in parts if part.sentence.candidates.entities):
                 example, held = make_example(document, part, columns, labelled, weight)
                 taught.update(held)
                 examples += [example] * source.documents[document]

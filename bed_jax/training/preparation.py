@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bed_jax.candidates.lexicon import Lexicon
+from bed_jax.candidates.ranker import Ranker
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.config import ARCHITECTURE, BedConfig
 from bed_jax.encoders import Pretrained
@@ -98,8 +99,10 @@ def _relations(sources: Sequence[Source], known: dict[str, Entry]) -> dict[str, 
 
 
 def _untrained(config: BedConfig, sources: Sequence[Source]) -> TrainedBed:
-    lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
-    relations, ranker = _relations(sources, {}), learn_ranker(config, sources, lexicon)
+    relations, lexicon, ranker = _relations(sources, {}), Lexicon({}, {}), Ranker({})
+    if config.ranking == "learnt":
+        lexicon = Lexicon.learn((d, source.kb) for source in sources for d in source.documents)
+        ranker = learn_ranker(config, sources, lexicon)
     if config.pretrained:
         vocabulary, bert, params = _pretrained(config.pretrained)
         return TrainedBed(config, vocabulary, relations, lexicon, ranker, bert, params)
@@ -115,8 +118,8 @@ def _learn_vocabulary(config: BedConfig, sources: Sequence[Source]) -> Vocabular
         texts += [d.text for d in source.documents] + [
             f"{e.name} {e.description}" for e in entities
         ]
-    words = map(split_words, texts)
-    return Vocabulary.learn(words, config.vocabulary_size, subwords=config.subwords)
+    words, size = map(split_words, texts), config.vocabulary_size
+    return Vocabulary.learn(words, size, subwords=config.subwords, min_count=config.min_count)
 
 
 def _pretrained(name: str) -> tuple[Vocabulary, Pretrained, dict[str, Any]]:

@@ -19,17 +19,18 @@ def sample_candidates(
 ) -> tuple[list[int], Float[np.ndarray, " candidate"]]:
     """The wanted ones, the best two thirds of `size` if they leave room, and a sample of the rest.
 
-    The second value is each candidate's log weight in the sampled softmax.
+    No more than `size` may be wanted. The second value is each candidate's log weight in the
+    sampled softmax.
     """
     if len(pool) <= size:
         return pool, np.zeros(len(pool), np.float32)
-    best = min(2 * size // 3, max(0, size - len(wanted)))
+    best = min(2 * size // 3, size - len(wanted))
     sure = pool[:best] + [row for row in pool[best:] if row in wanted]
     rest = [row for row in pool[best:] if row not in wanted]
-    count = max(0, size - len(sure))
+    count = size - len(sure)
     sampled = [rest[i] for i in rng.permutation(len(rest))[:count]]
     weights = [0.0] * (size - count) + [math.log(len(rest) / count) for _ in sampled]
-    return sure[:size] + sampled, np.array(weights, np.float32)
+    return sure + sampled, np.array(weights, np.float32)
 
 
 def blank_descriptions(

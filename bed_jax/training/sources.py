@@ -54,11 +54,10 @@ class Labelled(NamedTuple):
     triples: list[Triple]
     """Those whose spans, if they have any, all touch the passage."""
     mentions: list[tuple[str, Span]]
-    is_whole_text: bool
 
 
 def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document, list[Labelled]]]:
-    """Each distinct document, with those of its passages that have a candidate."""
+    """Each distinct document, with its passages."""
     finder = trained.make_finder(source.kb, source.hidden)
     for document in tqdm(source.documents, desc="candidates", leave=False, disable=None):
         passages = list(trained.passages(document, source.kb))
@@ -67,10 +66,8 @@ def read_source(source: Source, trained: TrainedBed) -> Iterator[tuple[Document,
         mentions = _by_passage(document.mentions, [[s] for _, s in document.mentions], passages)
         parts = []
         for passage, own_triples, own_mentions in zip(passages, triples, mentions, strict=True):
-            if (candidates := finder(passage)).entities:
-                sentence = Sentence.encode(passage, candidates, trained.vocabulary)
-                is_whole_text = len(passages) == 1
-                parts.append(Labelled(passage, sentence, own_triples, own_mentions, is_whole_text))
+            sentence = Sentence.encode(passage, finder(passage), trained.vocabulary)
+            parts.append(Labelled(passage, sentence, own_triples, own_mentions))
         yield document, parts
 
 

@@ -56,14 +56,14 @@ class BiEncoderTask(abc.ABC):
                 "split can score nothing. Put another folder first."
             )
         self._dev, self._dev_read = dev, list(self._extractor.read(dev))
-        # Most batches fit one number of entity rows, which a few trial batches find.
-        self._rows: dict[Bucket, int] = {}
+        # Most batches fit one number of entity tokens, which a few trial batches find.
+        self._room: dict[Bucket, int] = {}
         rng = np.random.default_rng(self._config.seed)
         for bucket in sorted(set(buckets)):
             members = [i for i, other in enumerate(buckets) if other == bucket]
             trials = [rng.permutation(members)[: self._config.batch_size] for _ in range(12)]
-            most = max(len(self._draw(trial.tolist(), rng).entities.entity) for trial in trials)
-            self._rows[bucket] = 8 * (int(1.04 * most) // 8 + 1)
+            most = max(self._draw(trial.tolist(), rng).entities.entity.size for trial in trials)
+            self._room[bucket] = int(1.04 * most)
 
     @abc.abstractmethod
     def _draw(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
@@ -79,7 +79,8 @@ class BiEncoderTask(abc.ABC):
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         batch = self._draw(indices, rng)
-        entities = pad_rows(batch.entities, [self._rows[self.buckets[indices[0]]]])
+        rows = self._room[self.buckets[indices[0]]] // batch.entities.entity.shape[1]
+        entities = pad_rows(batch.entities, [8 * (rows // 8 + 1)])
         for tokens in (batch.sentences.tokens[..., 0], entities.tokens[..., 0]):
             dropped = rng.random(tokens.shape) < self._config.token_dropout
             tokens[dropped & (tokens != PAD) & (tokens != SEP)] = UNK

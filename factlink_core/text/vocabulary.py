@@ -37,11 +37,13 @@ class Vocabulary:
         self._run = functools.lru_cache(maxsize=1 << 17)(self._encode_run)
 
     @classmethod
-    def learn(cls, texts: Iterable[Sequence[str]], size: int, *, subwords: bool) -> Self:
-        """At most `size` tokens, each seen twice or more in `texts`, which are lists of words."""
+    def learn(
+        cls, texts: Iterable[Sequence[str]], size: int, *, subwords: bool, min_count: int = 2
+    ) -> Self:
+        """At most `size` tokens, each seen `min_count` times or more in these lists of words."""
         options: dict[str, Any] = {
             "vocab_size": size,
-            "min_frequency": 2,
+            "min_frequency": min_count,
             "special_tokens": _SPECIAL,
             "show_progress": False,
         }

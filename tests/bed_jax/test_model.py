@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import runpy
 
@@ -12,7 +13,7 @@ from bed_jax.batches import EntityPacker, pad_rows, pad_sentences
 from bed_jax.checkpoint import TrainedBed
 from bed_jax.decoder import NGramAttention
 from bed_jax.examples import Targets
-from bed_jax.loss import sequence_loss
+from bed_jax.loss import sequence_loss, usual_steps
 from bed_jax.model import Bed, Logits
 from bed_jax.search import decode
 from bed_jax.variants import make_extractor
@@ -99,6 +100,46 @@ def test_the_loss_is_the_mean_surprise_of_the_steps_and_end():
     heads, relations, tails = (log_softmax(part[0], axis=-1) for part in logits)
     expected = -(heads[0, 1] + relations[0, 4] + tails[0, 2] + heads[1, 3]) / 4
     np.testing.assert_allclose(sequence_loss(logits, targets), [expected, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("equal_steps", [False, True])
+def test_empty_sentences_teach_end_only_as_often_as_they_are_empty(equal_steps):
+    """Half of them are, so the loss is flat where the first step gives END a half."""
+    lengths = np.array([0, 0, 1, 2])
+    right = np.tile((np.arange(2) < lengths[:, None])[..., None, None], (2, 1))
+    targets = Targets(lengths, np.zeros((4, 2), int), right, np.zeros((4, 1)))
+
+    def loss(end):
+        heads = jax.numpy.zeros((4, 3, 2)).at[:, 0, 1].set(end)
+        logits = Logits(heads, np.zeros((4, 2, 1)), np.zeros((4, 2, 1)))
+        return sequence_loss(logits, targets, usual_steps(lengths.tolist()), equal_steps)
+
+    slopes = jax.jacobian(loss)(0.0)
+    assert slopes.sum() == pytest.approx(0, abs=1e-6)
+    assert slopes[2] / slopes[3] == pytest.approx(1 if equal_steps else 7 / 4)
+
+
+def test_a_facts_marginal_adds_up_its_sequences(extractor, toy_kb):
+    """Halved weights make the decoder unsure, so that a fact ends several sequences."""
+    params = jax.tree.map(lambda leaf: leaf / 2, extractor.trained.params)
+    config = dataclasses.replace(extractor.trained.config, marginals=True, beam=32)
+    unsure = make_extractor(
+        dataclasses.replace(extractor.trained, config=config, params=params), toy_kb
+    )
+    model, (sentences, packed) = unsure.predictor.model, inputs(unsure, (1, 12, 3))
+    h_e = model.apply({"params": params}, packed, 3, method=Bed.encode_entities)
+    run = jax.jit(functools.partial(decode, model, 64))
+    _, (triples,), (scores,) = run(params, sentences, h_e[sentences.entity], sentences.entity)
+    reading, _ = unsure.read([Document(0, TEXT)])
+    best = max(unsure.predictor([reading.sentence], 0, False)[0], key=lambda found: found.score)
+    own = np.asarray(scores)[(np.asarray(triples) == best[:3]).all(axis=1)]
+    assert best.score == pytest.approx(own.sum(), abs=1e-4) and best.score > own.max() + 1e-3
+
+
+def test_with_no_limit_a_long_description_is_whole():
+    vocabulary = Vocabulary.learn([["a", "b"]] * 2, 10, subwords=False)
+    packed = EntityPacker(vocabulary, None)([("a", "b " * 300), ("a", "")])
+    assert np.bincount(packed.entity[packed.entity >= 0]).tolist() == [302, 2]
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 9)), min_size=1, max_size=30))

@@ -20,7 +20,7 @@ END = 0
 class NGramConfig(TrainConfig):
     """The embeddings have the size of the original. The rest is as in `bed_wiki_small`."""
 
-    epochs: int = bounded(8, 1)
+    epochs: int = bounded(70, 1)
     batch_size: int = bounded(128, 1)
     learning_rate: float = bounded(6e-3, 0)
     weight_decay: float = bounded(0.05, 0)

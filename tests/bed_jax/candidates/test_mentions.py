@@ -15,6 +15,13 @@ def test_capitalised_runs_are_found_alone_and_joined():
     assert not {(0, 1), (0, 2), (1, 2)} & set(capitalised_mentions(passage))
 
 
+def test_word_mentions_cover_nouns_as_well_as_names():
+    (passage,) = split_passages("In 1901, Ada Moss played jazz piano with a band.")
+    assert {passage.text(*mention) for mention in make_finder("words")(passage)} == {
+        "Ada Moss", "played jazz piano", "played", "jazz", "piano", "band",
+    }  # fmt: skip
+
+
 def test_without_stanza_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
     with pytest.raises(FactlinkError, match=r'pip install -e "\.\[stanza\]"'):

@@ -1,9 +1,9 @@
 import pytest
 
-from bed_jax.candidates.finder import CandidateFinder
 from bed_jax.candidates.lexicon import Lexicon
 from bed_jax.candidates.matching import FEATURES, Matcher
 from bed_jax.candidates.mentions import capitalised_mentions
+from bed_jax.candidates.ranked import RankedFinder
 from bed_jax.candidates.short_names import ShortNames
 from factlink_core.kb.build import open_kb
 from factlink_core.text.passages import split_passages
@@ -46,7 +46,7 @@ def test_a_name_with_of_does_not_take_over_its_last_word(jsonl):
 def last_candidates(jsonl, text, collect=set):
     kb = open_kb(jsonl("e.jsonl", [OBAMA, *({"id": name, "name": name} for name in NAMES)]))
     matcher = Matcher(kb, Lexicon({}, {}), capitalised_mentions, adds_new=True)
-    finder = CandidateFinder(
+    finder = RankedFinder(
         kb, matcher, lambda features: features[:, FEATURES.index("exact")], limit=9, repeats=True
     )
     names = ShortNames(9)

@@ -14,8 +14,11 @@ from bed_jax.training.run import train_bed
 from bed_jax.training.sources import Source
 from bed_jax.variants import make_extractor, make_task
 from factlink.data.evaluation import evaluate
+from factlink.inputs.resources import PRESETS
 from factlink_core.corpus.documents import Document, Triple, read_corpus, write_corpus
 from factlink_core.errors import FactlinkError
+from factlink_core.kb.build import open_kb
+from factlink_core.training.config import load_preset
 
 
 def scores(workdir, kb, corpus):
@@ -32,10 +35,29 @@ def test_the_saved_model_has_the_dev_score_of_its_run(bed_run, toy_data, toy_kb)
     assert scores(bed_run, toy_kb, toy_data / "dev.jsonl")["f1"] == best > 0.95
 
 
-@pytest.mark.slow
 def test_the_published_model_learns(tmp_path, published, toy_data, toy_kb):
     train_bed(dataclasses.replace(published, epochs=30), toy_data, tmp_path)
     assert scores(tmp_path, toy_kb, toy_data / "test.jsonl")["f1"] > 0.8
+
+
+@pytest.mark.parametrize("preset", ["bed_wiki", "bed_wiki_small"])
+def test_a_published_preset_trains_on_all_64_candidates_whole_and_the_gold(jsonl, preset):
+    entities = [{"id": f"t{n}", "name": "Arden", "description": f"{n} " * 70} for n in range(80)]
+    kb = open_kb(jsonl("e.jsonl", [*entities, {"id": "p", "name": "Ada", "description": "poet"}]))
+    train = [Document(0, "She was born in Arden.", (Triple("p", "born", "t79"),))]
+    config = dataclasses.replace(load_preset(PRESETS / f"{preset}.py"), batch_size=1)
+    batch = prepare(config, kb, train).batch([0], np.random.default_rng(0))
+    lengths = np.bincount(batch.entities.entity[batch.entities.entity >= 0])
+    assert lengths.tolist() == [72] * 64 + [3, 72] and not batch.targets.log_weight.any()
+    assert batch.targets.right[0, 0].argmax(axis=-1).tolist() == [64, 65]
+
+
+def test_a_word_under_min_count_is_spelt_in_pieces(improved, toy_kb):
+    config = dataclasses.replace(improved, ranking="bm25", min_count=20)
+    texts = ["Ada Moss was born in Arden."] * 3 + ["Ada Moss was born."] * 20
+    source = Source(Counter(Document(n, text) for n, text in enumerate(texts)), toy_kb)
+    vocabulary = preparation.prepare(config, [source]).vocabulary
+    assert len(vocabulary.encode(["born"])) == 1 < len(vocabulary.encode(["Arden"]))
 
 
 def test_a_corpus_without_spans_trains_and_gives_spans(tmp_path, improved, toy_data, toy_kb):

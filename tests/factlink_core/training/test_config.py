@@ -20,7 +20,7 @@ def test_settings_take_their_fields_types():
         ("epochs=0", "at least 1"),
         ("dropout=nan", "at least 0 and under 1"),
         ("subwords=maybe", "true or false"),
-        ("mention_finder=x", "one of capitals, stanza"),
+        ("mention_finder=x", "one of capitals, words, stanza"),
     ],
 )
 def test_a_bad_setting_says_what_is_allowed(setting, message):
@@ -44,6 +44,7 @@ def test_auto_leaves_a_value_to_training():
         ("bed_small", "unlabelled_weight=0.2", "without decision=pairs"),
         ("bed_small", "swap_entities=0.1", "without decision=pairs"),
         ("bed_small", "pretrained_rate=0.1", "without `pretrained`"),
+        ("bed_wiki", "candidate_odds=0.1", "without ranking=learnt"),
         ("bed_wiki", "min_precision=0.8", "without tune_threshold"),
         ("bed_base", "subwords=true", "without the GRU"),
         ("bed_base", "sentence_layers=2", "without the GRU"),

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bed_jax.candidates.finder import CandidateFinder
 from bed_jax.candidates.lexicon import Lexicon
 from bed_jax.candidates.matching import FEATURES, Matcher
 from bed_jax.candidates.mentions import capitalised_mentions
+from bed_jax.candidates.ranked import RankedFinder
 from factlink_core.corpus.documents import Document, Triple
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.names import find_mentions
@@ -38,7 +38,7 @@ def find(kb, text, lexicon=None, limit=64, repeats=True, min_odds=0):
 
     matcher = Matcher(kb, lexicon or Lexicon({}, {}), capitalised_mentions)
     passage = next(split_passages(text))
-    finder = CandidateFinder(kb, matcher, ranker, limit=limit, repeats=repeats, min_odds=min_odds)
+    finder = RankedFinder(kb, matcher, ranker, limit=limit, repeats=repeats, min_odds=min_odds)
     found = finder(passage)
     return [(e.name, passage.text(*m)) for e, m in zip(found.entities, found.mentions, strict=True)]
 
