@@ -176,7 +176,7 @@ class Batches:
             and rng.random() < _JOINED
         ):
             other = self._variants.vary(others[rng.integers(len(others))], rng)
-            if other.complete and other.marks_all and lesson.marks_all:
+            if other.complete and other.marks_all and lesson.marks_all and other.stands_alone:
                 lesson = joined(lesson, other, (" ", "\n", "\n\n")[rng.integers(3)])
         own, case = vary_layout(self._trained.subwords.encode(lesson.text), lesson.text, rng)
         return _Drawn(source, lesson, own, case == tokens.LOWER)

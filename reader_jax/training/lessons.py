@@ -48,6 +48,12 @@ class Lesson:
         """Whether references and terms are, too."""
         return self.marks_names and any(m.kind in (TERM, REFERENCE) for m in self.mentions)
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether each reference has its name here, and so cannot be taken to look further back."""
+        named = {mention.entity for mention in self.mentions if mention.kind != REFERENCE}
+        return all(mention.entity in named for mention in self.mentions)
+
 
 def parse_lesson(
     record: dict[str, Any], place: str, kb: KnowledgeBase | None, found: Sequence[Mention] = ()

@@ -53,3 +53,8 @@ def test_only_an_entity_of_the_kb_is_linked_and_at_its_longest_name(lesson, read
 def test_a_bad_line_is_named_with_its_fault(fields, message):
     with pytest.raises(FactlinkError, match=f"train:7: {message}"):
         parse_lesson({"text": TEXT, "triples": []} | fields, "train:7", None)
+
+
+def test_a_text_with_a_nameless_pronoun_cannot_follow_another(lesson):
+    assert lesson("[Ada|a person] said [she|a reference] left.").stands_alone
+    assert not lesson("[Ada|a person] said [he|b reference] left.").stands_alone
