@@ -36,10 +36,12 @@ class TrainConfig:
     """Unless it is 0, the run stops after so many epochs that did not beat the best on dev."""
     batch_size: int = bounded(64, 1)
     learning_rate: float = bounded(1e-3, 0)
-    """The peak: it rises over the first `warmup` of the steps, then falls linearly to zero."""
+    """The peak: it rises over the first `warmup` of the steps, then falls linearly."""
     pretrained_rate: float = bounded(1.0, 0)
     """What the learning rate is multiplied by for the parameters under the key `pretrained`."""
     warmup: float = bounded(0.03, 0, 1)
+    final_rate: float = bounded(0.0, 0)
+    """The share of the peak that the rate ends at. With 1 and no warm-up, it is constant."""
     weight_decay: float = bounded(0.0, 0)
     clip_norm: float = bounded(1.0, 1e-6)
     precision: Precision = "float32"

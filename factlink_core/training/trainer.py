@@ -212,7 +212,8 @@ def make_schedule(config: TrainConfig, steps: int) -> optax.Schedule:
     """Up to the peak at the warm-up's last step, then down. No step has a rate of zero."""
     peak, top = config.learning_rate, max(0, round(config.warmup * steps) - 1)
     rising = optax.linear_schedule(peak / (top + 1), peak, top)
-    return optax.join_schedules([rising, optax.linear_schedule(peak, 0, steps - top)], [top])
+    falling = optax.linear_schedule(peak, config.final_rate * peak, steps - top)
+    return optax.join_schedules([rising, falling], [top])
 
 
 def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformation:

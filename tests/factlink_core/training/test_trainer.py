@@ -94,6 +94,11 @@ def test_the_rate_rises_and_falls_with_no_idle_step(warmup, rates):
     assert [float(schedule(step)) for step in range(6)] == pytest.approx(rates)
 
 
+def test_the_rate_can_stay_constant():
+    schedule = trainer.make_schedule(line.TrainConfig(learning_rate=6, warmup=0, final_rate=1), 6)
+    assert [float(schedule(step)) for step in range(6)] == [6] * 6
+
+
 def test_with_no_terminal_progress_comes_as_lines(tmp_path, whole_run, monkeypatch, caplog):
     task = line.LineTask()  # On this clock, each step takes two seconds.
     monkeypatch.setattr(trainer, "time", SimpleNamespace(monotonic=lambda: 2.0 * task.batches))
