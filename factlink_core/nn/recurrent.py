@@ -1,8 +1,12 @@
 """Recurrent layers: a cell written for one step, lifted over time by `nn.scan`."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
+
+from factlink_core.nn.precision import Dense
 
 LSTMState = tuple[Float[Array, "batch width"], Float[Array, "batch width"]]
 """h and c."""
@@ -39,6 +43,9 @@ class PeepholeLSTMCell(nn.Module):
     o = sigmoid(W_o x + U_o h + V_o c');  h' = o * tanh(c')
     """
 
+    candidate_peephole: bool = False
+    """Adds V_c c within the tanh of c', as Zhang et al. (2019) write the cell."""
+
     @nn.compact
     def __call__(
         self,
@@ -50,15 +57,33 @@ class PeepholeLSTMCell(nn.Module):
         h, c = (jnp.where(carries[:, None], part, 0) for part in state)
         width = h.shape[-1]
         v_i, v_f, v_o = self.param("V", nn.initializers.zeros, (3, width))
-        gates = nn.Dense(4 * width, name="WU")(jnp.concatenate([x, h], axis=-1))
+        gates = Dense(4 * width, name="WU")(jnp.concatenate([x, h], axis=-1))
         i, f, g, o = jnp.split(gates, 4, axis=-1)
+        if self.candidate_peephole:
+            g += self.param("V_c", nn.initializers.zeros, (width,)) * c
         # The 1 is the forget gate's initial bias.
         c = nn.sigmoid(f + v_f * c + 1) * c + nn.sigmoid(i + v_i * c) * jnp.tanh(g)
         h = nn.sigmoid(o + v_o * c) * jnp.tanh(c)
         return (h, c), h
 
 
-def _over_time(cell: type[nn.Module], *, reverse: bool, name: str) -> nn.Module:
+class ElmanCell(nn.Module):
+    """h' = tanh(W x + U h)."""
+
+    @nn.compact
+    def __call__(
+        self,
+        h: Float[Array, "batch width"],
+        x: Float[Array, "batch input"],
+        carries: Bool[Array, " batch"],
+    ) -> tuple[Float[Array, "batch width"], Float[Array, "batch width"]]:
+        """One step. Where `carries` is false, it starts from a zero state."""
+        both = jnp.concatenate([x, jnp.where(carries[:, None], h, 0)], axis=-1)
+        h = jnp.tanh(Dense(h.shape[-1], name="WU")(both))
+        return h, h
+
+
+def _over_time(cell: type[nn.Module], *, reverse: bool, name: str, **fields: Any) -> nn.Module:
     scanned = nn.scan(
         cell,
         variable_broadcast="params",
@@ -67,11 +92,19 @@ def _over_time(cell: type[nn.Module], *, reverse: bool, name: str) -> nn.Module:
         out_axes=1,
         reverse=reverse,
     )
-    return scanned(name=name)
+    return scanned(name=name, **fields)
 
 
 def _has_next(mask: Bool[Array, "batch time"]) -> Bool[Array, "batch time"]:
     return jnp.pad(mask[:, 1:], ((0, 0), (0, 1)))
+
+
+def _both_ways(
+    cell: type[nn.Module], zeros: Any, x: Array, mask: Array, **fields: Any
+) -> Float[Array, "batch time width"]:
+    forward = _over_time(cell, reverse=False, name="forward", **fields)
+    backward = _over_time(cell, reverse=True, name="backward", **fields)
+    return forward(zeros, x, mask)[1] + backward(zeros, x, _has_next(mask))[1]
 
 
 class GRU(nn.Module):
@@ -110,12 +143,24 @@ class BiLSTM(nn.Module):
     """A peephole LSTM in both directions, summed. Padding is on the right."""
 
     width: int
+    candidate_peephole: bool = False
 
     @nn.compact
     def __call__(
         self, x: Float[Array, "batch time input"], mask: Bool[Array, "batch time"]
     ) -> Float[Array, "batch time width"]:
         zeros = (jnp.zeros((x.shape[0], self.width)),) * 2
-        forward = _over_time(PeepholeLSTMCell, reverse=False, name="forward")
-        backward = _over_time(PeepholeLSTMCell, reverse=True, name="backward")
-        return forward(zeros, x, mask)[1] + backward(zeros, x, _has_next(mask))[1]
+        peephole = self.candidate_peephole
+        return _both_ways(PeepholeLSTMCell, zeros, x, mask, candidate_peephole=peephole)
+
+
+class BiRNN(nn.Module):
+    """A plain RNN in both directions, summed. Padding is on the right."""
+
+    width: int
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "batch time input"], mask: Bool[Array, "batch time"]
+    ) -> Float[Array, "batch time width"]:
+        return _both_ways(ElmanCell, jnp.zeros((x.shape[0], self.width)), x, mask)

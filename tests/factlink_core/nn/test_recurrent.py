@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from factlink_core.nn.recurrent import GRU, BiGRU, BiLSTM
+from factlink_core.nn.recurrent import GRU, BiGRU, BiLSTM, BiRNN
 
 X = np.random.default_rng(0).normal(size=(1, 6, 3)).astype(np.float32)
 ALL = np.ones((1, 6), bool)
@@ -27,23 +27,38 @@ def test_gru_matches_its_equations():
     np.testing.assert_allclose(GRU(4).apply(variables, X, ALL)[0], expected, atol=1e-5)
 
 
-def test_bilstm_sums_two_peephole_lstms():
+@pytest.mark.parametrize("candidate_peephole", [False, True])
+def test_bilstm_sums_two_peephole_lstms(candidate_peephole):
     def run(cell, xs):
         h, c = np.zeros((2, 4))
         for x in xs:
             i, f, g, o = np.split(np.append(x, h) @ cell["WU"]["kernel"] + cell["WU"]["bias"], 4)
+            g = g + cell["V_c"] * c if candidate_peephole else g
             c = expit(f + cell["V"][1] * c + 1) * c + expit(i + cell["V"][0] * c) * np.tanh(g)
             h = expit(o + cell["V"][2] * c) * np.tanh(c)
             yield h
 
-    variables = random_params(BiLSTM(4))
+    assert_sums_both_ways(BiLSTM(4, candidate_peephole), run)
+
+
+def test_birnn_sums_two_plain_rnns():
+    def run(cell, xs):
+        h = np.zeros(4)
+        for x in xs:
+            yield (h := np.tanh(np.append(x, h) @ cell["WU"]["kernel"] + cell["WU"]["bias"]))
+
+    assert_sums_both_ways(BiRNN(4), run)
+
+
+def assert_sums_both_ways(layer, run):
+    variables = random_params(layer)
     forward = list(run(variables["params"]["forward"], X[0]))
     backward = list(run(variables["params"]["backward"], X[0, ::-1]))[::-1]
-    actual = BiLSTM(4).apply(variables, X, ALL)[0]
+    actual = layer.apply(variables, X, ALL)[0]
     np.testing.assert_allclose(actual, np.add(forward, backward), atol=1e-5)
 
 
-@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4)])
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4), BiRNN(4)])
 def test_padding_does_not_change_states(layer):
     variables = random_params(layer)
     padded = layer.apply(variables, X, np.arange(6)[None] < 4)
