@@ -1,8 +1,9 @@
-"""The paper's baselines: the states are pooled to one vector, and a softmax names the relation."""
+"""The paper's baselines: the states are pooled to one vector, which names the relations."""
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import optax
 from jaxtyping import Array, Bool, Float
 
 from factlink_core.nn.batching import MASKED
@@ -13,7 +14,7 @@ def pool(
 ) -> Float[Array, "batch width"]:
     """By `max`, `average` or `attention`, whose weights belong to the module that calls this."""
     if clustering == "max":
-        return jnp.where(mask[..., None], h, -2).max(axis=1)  # No state is below -2.
+        return jnp.where(mask[..., None], h, MASKED).max(axis=1) * mask.any(axis=1, keepdims=True)
     scores = jnp.zeros(mask.shape)
     if clustering == "attention":
         scores = nn.Dense(1, use_bias=False, name="attention")(jnp.tanh(h))[..., 0]
@@ -28,3 +29,11 @@ def softmax_loss(
     """Cross-entropy, averaged over an example's labels. The last logit is that of NA."""
     targets = jnp.concatenate([labels, ~labels.any(axis=-1, keepdims=True)], axis=-1)
     return -jnp.mean(jax.nn.log_softmax(logits), axis=-1, where=targets)
+
+
+@jax.named_scope("loss")
+def sigmoid_loss(
+    logits: Float[Array, "batch relation"], labels: Bool[Array, "batch relation"]
+) -> Float[Array, " batch"]:
+    """Each relation is a choice of its own, so an example's labels do not compete."""
+    return optax.sigmoid_binary_cross_entropy(logits, labels).sum(axis=-1)

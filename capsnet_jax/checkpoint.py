@@ -26,7 +26,7 @@ class TrainedCapsNet:
     bert: BertShape | None = None
     params: Any = None
     threshold: float = 0.5
-    """B for capsules. For a baseline, the probability with the best F1 on dev."""
+    """The config's own, or B, or the score with the best F1 on dev."""
 
     @property
     def model(self) -> CapsNet:

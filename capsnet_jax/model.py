@@ -1,5 +1,6 @@
 """Att-CapNet and its baselines: one feature extractor, then one way to cluster its features."""
 
+import math
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -12,7 +13,9 @@ from capsnet_jax.batches import MAX_DISTANCE, Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.routing import length, route, squash
 from factlink_core.nn.bert import Bert, BertShape
-from factlink_core.nn.recurrent import BiLSTM
+from factlink_core.nn.recurrent import BiLSTM, BiRNN
+
+_QUERY_SCALE = 16
 
 
 class Output(NamedTuple):
@@ -22,8 +25,10 @@ class Output(NamedTuple):
     """B, for capsules."""
     routes: Float[Array, "batch relation time"] | None = None
     """For capsules: how much each token adds to each relation's capsule, along its direction."""
-    logits: Float[Array, "batch relation+1"] | None = None
-    """For a baseline. NA is last."""
+    alpha: Float[Array, "batch time"] | None = None
+    """For routing by attention."""
+    logits: Float[Array, "batch label"] | None = None
+    """For a baseline. Under a softmax, NA has one too, which is last."""
 
 
 class CapsNet(nn.Module):
@@ -36,10 +41,19 @@ class CapsNet(nn.Module):
     def __call__(self, inputs: Inputs, training: bool = False) -> Output:
         with jax.named_scope("encoder"):
             h = self._extract(inputs, training) * inputs.mask[..., None]
-        drop = nn.Dropout(self.config.dropout, deterministic=not training)
-        if self.config.clustering == "capsules":
-            return self._capsules(drop(h), inputs)
-        pooled = baselines.pool(self.config.clustering, h, inputs.mask)
+        config = self.config
+        drop = nn.Dropout(config.dropout, deterministic=not training)
+        drop_features = nn.Dropout(config.feature_dropout, deterministic=not training)
+        if config.clustering == "capsules":
+            return self._capsules(drop(h), inputs, drop_features)
+        pooled = baselines.pool(config.clustering, drop_features(h), inputs.mask)
+        if config.hidden:
+            pooled = jnp.tanh(nn.Dense(config.hidden, name="hidden")(pooled))
+        if config.output == "sigmoid":
+            # Each relation starts as rare, so the first steps are not spent on learning that.
+            rare = nn.initializers.constant(-math.log(self.relations))
+            logits = nn.Dense(self.relations, bias_init=rare, name="output")(drop(pooled))
+            return Output(nn.sigmoid(logits), logits=logits)
         logits = nn.Dense(self.relations + 1, name="output")(drop(pooled))
         return Output(nn.softmax(logits)[:, :-1], logits=logits)
 
@@ -64,24 +78,44 @@ class CapsNet(nn.Module):
         x = jnp.concatenate([x, *positions], axis=-1) * inputs.mask[..., None]
         if config.encoder == "cnn":
             return jnp.tanh(nn.Conv(config.width, (3,), name="cnn")(x))
-        return BiLSTM(config.width, name="lstm")(x, inputs.mask)
+        if config.encoder == "rnn":
+            return BiRNN(config.width, name="rnn")(x, inputs.mask)
+        return BiLSTM(config.width, config.candidate_peephole, name="lstm")(x, inputs.mask)
 
-    def _capsules(self, h: Float[Array, "batch time width"], inputs: Inputs) -> Output:
+    def _attention(
+        self, h: Float[Array, "batch time width"], inputs: Inputs
+    ) -> Float[Array, "batch time"]:
+        """alpha_t = sigmoid(h_e . h_t), where h_e is the sum of the two entities' states."""
+        share = inputs.entities / jnp.maximum(inputs.entities.sum(axis=1, keepdims=True), 1)
+        h_e = jnp.sum(share.sum(axis=-1, keepdims=True) * h, axis=1, keepdims=True)
+        if self.config.query == "learnt":
+            # The states of a sentence point much the same way, so their plain product saturates
+            # the sigmoid, and gets no gradient. This starts at alpha = 1/2, where it is steepest.
+            query = nn.Dense(self.config.width, kernel_init=nn.initializers.zeros, name="query")
+            h_e = query(h_e) / _QUERY_SCALE
+        return nn.sigmoid(jnp.sum(h_e * h, axis=-1)) * inputs.mask
+
+    def _capsules(
+        self, h: Float[Array, "batch time width"], inputs: Inputs, drop: nn.Dropout
+    ) -> Output:
         config, (size, time, _) = self.config, h.shape
-        alpha = inputs.mask.astype(h.dtype)
-        if config.routing == "attention":
-            share = inputs.entities / jnp.maximum(inputs.entities.sum(axis=1, keepdims=True), 1)
-            h_e = jnp.sum(share.sum(axis=-1, keepdims=True) * h, axis=1, keepdims=True)
-            alpha *= nn.sigmoid(jnp.sum(h_e * h, axis=-1))
-        alpha = jnp.repeat(alpha, config.width // config.low_capsule, axis=1)
-        u = squash(h.reshape(size, -1, config.low_capsule))
+        slots = config.width // config.low_capsule
+        attention = self._attention(h, inputs) if config.routing == "attention" else None
+        alpha = jnp.repeat(inputs.mask if attention is None else attention, slots, axis=1)
+        u = drop(squash(h.reshape(size, -1, config.low_capsule)))
         shape = self.relations, config.high_capsule, config.low_capsule
-        transforms = self.param("W", nn.initializers.normal(config.capsule_init), shape)
+        init = nn.initializers.normal(config.capsule_init)
+        transforms = self.param("W", init, (slots, *shape) if config.has_slots else shape)
         r, w = route(u, alpha, transforms, config.iterations)
 
-        along = jnp.einsum("jru,bjr,biu->bji", transforms, r / length(r)[..., None], u)
-        routes = (w * alpha[:, None] * along).reshape(size, self.relations, time, -1).sum(axis=-1)
+        along = jnp.einsum(
+            "kjru,bjr,btku->bjtk",
+            jnp.broadcast_to(transforms, (slots, *shape)),
+            r / length(r)[..., None],
+            u.reshape(size, time, slots, -1),
+        )
+        routes = jnp.sum((w * alpha[:, None]).reshape(along.shape) * along, axis=-1)
         boundary = jnp.array(0.5)
         if config.margin == "sliding":
             boundary = self.param("B", nn.initializers.constant(0.5), ())
-        return Output(length(r), boundary, routes)
+        return Output(length(r), boundary, routes, attention)

@@ -22,9 +22,9 @@ class Predictor:
         self.trained = trained
         self.params = jax.device_put(trained.params)
 
-        def scores(params: Any, inputs: Any) -> jax.Array:
+        def scores(params: Any, inputs: Any) -> tuple[jax.Array, jax.Array | None]:
             output: Any = trained.model.apply({"params": params}, inputs)
-            return output.scores
+            return output.scores, output.alpha
 
         self._scores = profiling.jit("scores", scores)
 
@@ -47,14 +47,23 @@ class Predictor:
         return Results.of(pairs, self.trained.relations, scores, self.decide(scores))
 
     def score_tokens(self, examples: Sequence[Tokens]) -> Float[np.ndarray, "pair relation"]:
-        scores = np.zeros((len(examples), len(self.trained.relations)), np.float32)
+        return self.score_and_attend(examples)[0]
+
+    def score_and_attend(
+        self, examples: Sequence[Tokens]
+    ) -> tuple[Float[np.ndarray, "pair relation"], list[Float[np.ndarray, " time"]]]:
+        """The scores and, if the model routes by attention, each example's alpha in any order."""
+        scores, alphas = np.zeros((len(examples), len(self.trained.relations)), np.float32), []
         order = sorted(range(len(examples)), key=lambda index: len(examples[index].ids))
         size = round_up(min(len(order), _BATCH_SIZES[-1]), _BATCH_SIZES)
         for first in range(0, len(order), size):
             rows = order[first : first + size]
             inputs = pad([examples[row] for row in rows], size)
-            scores[rows] = np.asarray(self._scores(self.params, inputs))[: len(rows)]
-        return scores
+            scored, alpha = jax.device_get(self._scores(self.params, inputs))
+            scores[rows] = scored[: len(rows)]
+            if alpha is not None:
+                alphas += [alpha[n, inputs.mask[n]] for n in range(len(rows))]
+        return scores, alphas
 
     def decide(
         self, scores: Float[np.ndarray, "pair relation"], threshold: float | None = None

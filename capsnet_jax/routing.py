@@ -22,28 +22,33 @@ def squash(s: Float[Array, "... dimension"]) -> Float[Array, "... dimension"]:
 def route(
     u: Float[Array, "batch low d_u"],
     alpha: Float[Array, "batch low"],
-    transforms: Float[Array, "high d_r d_u"],
+    transforms: Float[Array, "*slot high d_r d_u"],
     iterations: int,
 ) -> tuple[Float[Array, "batch high d_r"], Float[Array, "batch high low"]]:
     """The high-level capsules r_j, and the last round's w_ij. Where alpha is 0, nothing is routed.
 
     r_j = g(W_j sum_i w_ij alpha_i u_i), and b_ij = u_i . sum_rounds W_j^T r_j.
+    With K slots, capsule i has the matrices of slot i mod K.
     """
-    weighted = alpha[..., None] * u
-    high = len(transforms)
+    transforms = transforms.reshape(-1, *transforms.shape[-3:])
+    (size, low, _), (slots, high, _, _) = u.shape, transforms.shape
+    u, weighted = (
+        part.reshape(size, low // slots, slots, -1).swapaxes(1, 2)
+        for part in (u, alpha[..., None] * u)
+    )
 
-    def capsules(pooled: Float[Array, "batch high d_u"]) -> Float[Array, "batch high d_r"]:
-        return squash(jnp.einsum("jru,bju->bjr", transforms, pooled))
+    def capsules(pooled: Float[Array, "batch slot high d_u"]) -> Float[Array, "batch high d_r"]:
+        return squash(jnp.einsum("kjru,bkju->bjr", transforms, pooled))
 
     def one_round(carry: _Round, _: None) -> tuple[_Round, None]:
         r, agreement, _w = carry
-        agreement += jnp.einsum("jru,bjr->bju", transforms, r)
-        w = jax.nn.softmax(jnp.einsum("bju,biu->bji", agreement, u), axis=1)
+        agreement += jnp.einsum("kjru,bjr->bkju", transforms, r)
+        w = jax.nn.softmax(jnp.einsum("bkju,bkiu->bkji", agreement, u), axis=2)
         return (capsules(w @ weighted), agreement, w), None
 
     # With b = 0, the first round's w is 1/J, and every j pools the same.
-    pooled = jnp.repeat(weighted.sum(axis=1, keepdims=True) / high, high, axis=1)
-    uniform = jnp.full((len(u), high, u.shape[1]), 1 / high)
+    pooled = jnp.repeat(weighted.sum(axis=2, keepdims=True) / high, high, axis=2)
+    uniform = jnp.full((size, slots, high, low // slots), 1 / high)
     first = capsules(pooled), jnp.zeros_like(pooled), uniform
     (r, _, w), _ = jax.lax.scan(one_round, first, length=iterations - 1, unroll=True)
-    return r, w
+    return r, w.transpose(0, 2, 3, 1).reshape(size, high, low)

@@ -1,6 +1,7 @@
 """Training Att-CapNet or a baseline: the task that the trainer is given, and a run of it."""
 
 import dataclasses
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool
 
-from capsnet_jax.baselines import softmax_loss
+from capsnet_jax.baselines import sigmoid_loss, softmax_loss
 from capsnet_jax.batches import Inputs, PieceReader, WordReader, pad, pair_words
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
@@ -21,13 +22,16 @@ from capsnet_jax.loss import sliding_margin_loss
 from capsnet_jax.predictor import Predictor
 from factlink_core.errors import FactlinkError
 from factlink_core.nn.bert import fetch_model_file, load_bert
-from factlink_core.text.vectors import no_vectors, read_vectors, train_skipgram
+from factlink_core.text.vectors import fetch_glove, no_vectors, read_vectors, train_skipgram
 from factlink_core.text.vocabulary import UNK, Vocabulary
 from factlink_core.training.checkpoint import Checkpoint
 from factlink_core.training.trainer import train
 from factlink_core.training.workdir import claim
 
+logger = logging.getLogger(__name__)
+
 _MOST_WORDS = 200_000
+_SATURATED = 0.01
 
 
 class Batch(NamedTuple):
@@ -39,8 +43,8 @@ def train_capsnet(config: CapsNetConfig, data: Path, workdir: Path) -> None:
     inputs = {"train": require_split(data, "train")}
     if dev := find_split(data, "dev"):
         inputs["dev"] = dev
-    if config.vectors not in ("", SKIPGRAM):
-        inputs["vectors"] = Path(config.vectors)
+    if vectors := _vector_file(config):
+        inputs["vectors"] = vectors
     if config.encoder == "bert":
         inputs["tokenizer"] = fetch_model_file(config.pretrained, "tokenizer.json")
     with claim(workdir, config, data, inputs):
@@ -49,6 +53,9 @@ def train_capsnet(config: CapsNetConfig, data: Path, workdir: Path) -> None:
 
 class CapsNetTask:
     def __init__(self, config: CapsNetConfig, splits: Splits) -> None:
+        if config.train_on_dev:
+            splits = Splits(splits.train + splits.dev, splits.dev)
+            logger.info("Training on dev too, so its scores are of sentences that were seen.")
         relations = sorted({relation for pair in splits.train for relation in pair.relations})
         if not relations:
             raise FactlinkError("No training pair has a relation. Label some.")
@@ -74,7 +81,7 @@ class CapsNetTask:
         if isinstance(self._trained.reader, WordReader):
             dropped = rng.random(inputs.ids.shape) < config.token_dropout
             inputs.ids[dropped], inputs.vectors[dropped] = UNK, 0
-            if config.vectors:
+            if config.vectors != "":
                 inputs.ids[rng.random(inputs.ids.shape) < config.offset_dropout] = UNK
                 noise = rng.standard_normal(inputs.vectors.shape, np.float32)
                 inputs.vectors[:] += config.vector_noise * noise
@@ -118,34 +125,54 @@ class CapsNetTask:
                 absent_weight=config.absent_weight,
             )
         else:
-            losses = softmax_loss(output.logits, batch.labels)
+            loss_of = softmax_loss if config.output == "softmax" else sigmoid_loss
+            losses = loss_of(output.logits, batch.labels)
         return jnp.sum(losses, where=inputs.mask.any(axis=1)) / config.batch_size
 
     def evaluate(self, params: Any) -> dict[str, float]:
         predictor, (pairs, examples) = self._predictor, self._dev
         predictor.params = params
-        scores, relations = predictor.score_tokens(examples), self._trained.relations
-        if self._config.clustering == "capsules":
+        (scores, alphas), relations = predictor.score_and_attend(examples), self._trained.relations
+        if (threshold := self._config.threshold) is None:
             threshold = float(params.get("B", 0.5))
-        else:
+        if self._config.chooses_threshold:
             eligible = np.where(predictor.decide(scores, 0), scores, 0)
             threshold = Results.of(pairs, relations, eligible, eligible > 0).best_threshold()
         scored = report(Results.of(pairs, relations, scores, predictor.decide(scores, threshold)))
-        return {key: scored[key] for key in ("precision", "recall", "f1")} | {
-            "threshold": threshold
-        }
+        measures = {key: scored[key] for key in ("precision", "recall", "f1")}
+        return measures | {"threshold": threshold} | (attention_spread(alphas) if alphas else {})
 
     def checkpoint(self, params: Any, scores: dict[str, float]) -> Checkpoint:
         trained = dataclasses.replace(self._trained, params=params, threshold=scores["threshold"])
         return trained.to_checkpoint()
 
 
+def attention_spread(alphas: Sequence[np.ndarray]) -> dict[str, float]:
+    """Attention that is alike for all tokens of a sentence only scales the routing."""
+    every = np.concatenate(alphas)
+    return {
+        "alpha_mean": float(every.mean()),
+        "alpha_spread": float(np.mean([alpha.std() for alpha in alphas])),
+        "alpha_saturated": float(np.mean(np.minimum(every, 1 - every) < _SATURATED)),
+    }
+
+
+def _vector_file(config: CapsNetConfig) -> Path | None:
+    if config.encoder == "bert" or config.vectors in ("", SKIPGRAM):
+        return None
+    return fetch_glove(config.word_width) if config.vectors is None else Path(config.vectors)
+
+
 def _word_reader(config: CapsNetConfig, pairs: Sequence[Pair]) -> WordReader:
     sentences = [pair_words(pair, config)[0] for pair in pairs]
     if config.vectors == SKIPGRAM:
         vectors = train_skipgram(sentences, config.word_width, config.seed)
-    elif config.vectors:
-        vectors = read_vectors(Path(config.vectors), config.word_width)
+    elif path := _vector_file(config):
+        vectors = read_vectors(path, config.word_width)
     else:
+        logger.warning(
+            "Word vectors start at random, which scores lower. For pretrained ones, add "
+            "--set vectors=FILE, or vectors=auto to download GloVe."
+        )
         vectors = no_vectors(config.word_width)
     return WordReader(config, Vocabulary.learn(sentences, _MOST_WORDS, subwords=False), vectors)

@@ -1,8 +1,8 @@
-"""Att-CapNet for SemEval-2010 Task 8.
+"""Att-CapNet, tuned for SemEval-2010 Task 8. `capsnet_paper.py` has it as published.
 
-    python train.py --config=configs/capsnet_semeval.py --data=DIR --set vectors=GLOVE_FILE
+    python train.py --config=configs/capsnet_semeval.py --data=DIR
 
-Sizes, batch, iterations and gamma are the paper's Table 2. `docs/results.md` has the scores.
+It downloads GloVe, unless you add `--set vectors=FILE`. `docs/results.md` has the scores.
 """
 
 from capsnet_jax.config import CapsNetConfig
@@ -18,11 +18,17 @@ config = CapsNetConfig(
     gamma=0.4,
     l2=0.0,
     single_label=True,
+    vectors=None,
     # Departures from the paper.
+    query="learnt",
+    slot_transforms=None,
+    capsule_init=0.06,
+    tune_threshold=True,
     epochs=30,  # The paper trains until convergence.
     learning_rate=4e-3,  # The paper has 0.001. This is the peak of a falling schedule.
     absent_weight=1.0,  # The paper has 0.5.
-    dropout=0.4,  # The paper has 0.7, and does not say where.
+    dropout=0.25,  # The paper has 0.7, and does not say where.
+    feature_dropout=0.15,
     embedding_dropout=0.1,
     token_dropout=0.04,
     offset_dropout=0.3,

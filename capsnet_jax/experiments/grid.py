@@ -1,15 +1,19 @@
-"""Training each compared model under one budget, and keeping its answers on the test split."""
+"""Training each compared model with each seed, and keeping its answers on the test split."""
 
 import dataclasses
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
 
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.data.scoring import Results
+from capsnet_jax.experiments.models import Model
 from capsnet_jax.predictor import Predictor
 from capsnet_jax.task import train_capsnet
 from factlink_core.io import files
@@ -17,50 +21,56 @@ from factlink_core.training.workdir import METRICS
 
 logger = logging.getLogger(__name__)
 
-MAIN = "Att-CapNet (RNN)"
-VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
-    MAIN: ("capsnet", {}),
-    "Max-pooling+CNN": ("max_cnn", {"encoder": "cnn", "clustering": "max"}),
-    "Max-pooling+RNN": ("max_rnn", {"clustering": "max"}),
-    "Avg+RNN": ("avg_rnn", {"clustering": "average"}),
-    "Att+RNN": ("att_rnn", {"clustering": "attention"}),
-    "Att-CapNet (CNN)": ("capsnet_cnn", {"encoder": "cnn"}),
-    "Att-CapNet, dynamic routing": ("dynamic_routing", {"routing": "dynamic"}),
-    "Att-CapNet, fixed margin": ("fixed_margin", {"margin": "fixed"}),
-}
-"""Each model's title, its folder, and how its config differs."""
 
-
-@dataclasses.dataclass(frozen=True)
-class Run:
-    title: str
+class Run(NamedTuple):
     workdir: Path
     results: Results
     history: list[dict[str, Any]]
 
-
-def run_variants(
-    config: CapsNetConfig, data: Path, test: Sequence[Pair], workdir: Path
-) -> list[Run]:
-    """The main model first."""
-    return [
-        _run(title, dataclasses.replace(config, **changes), data, test, workdir / folder)
-        for title, (folder, changes) in VARIANTS.items()
-    ]
+    @property
+    def best(self) -> dict[str, Any]:
+        """The epoch whose checkpoint gave the results."""
+        return max(self.history, key=lambda row: (row["dev_f1"], row["epoch"]))
 
 
-def run_seeds(
-    config: CapsNetConfig, seeds: int, data: Path, test: Sequence[Pair], workdir: Path
-) -> list[Run]:
-    return [
-        _run(f"seed {n}", dataclasses.replace(config, seed=n), data, test, workdir / f"seed_{n}")
-        for n in range(config.seed, config.seed + seeds)
-    ]
+class Trial(NamedTuple):
+    """A model, with a run for each seed."""
+
+    model: Model
+    runs: list[Run]
+
+    def results(self, rows: np.ndarray | None = None) -> list[Results]:
+        """Each seed's, on the test split or on some rows of it."""
+        return [run.results if rows is None else run.results.subset(rows) for run in self.runs]
 
 
-def _run(title: str, config: CapsNetConfig, data: Path, test: Sequence[Pair], workdir: Path) -> Run:
-    logger.info("%s, %d epochs.", title, config.epochs)
-    train_capsnet(config, data, workdir)
-    results = Predictor(TrainedCapsNet.load(workdir)).results(test)
-    history = [row for _, row in files.read_records(workdir / METRICS)]
-    return Run(title, workdir, results, history)
+@dataclasses.dataclass(frozen=True)
+class Grid:
+    data: Path
+    test: Sequence[Pair]
+    workdir: Path
+    seeds: int
+
+    def train(self, model: Model) -> Trial:
+        return Trial(model, [self._run(model, n, model.config) for n in range(self.seeds)])
+
+    def train_on_dev(self, trial: Trial) -> Trial:
+        """Each run again, on dev too, with the epochs and the threshold that dev chose."""
+        title, folder, config = trial.model
+        config = dataclasses.replace(config, train_on_dev=True, tune_threshold=False, patience=0)
+        model, runs = Model(f"{title}, on train and dev", f"{folder}_all", config), []
+        for n, run in enumerate(trial.runs):
+            chosen = {"epochs": run.best["epoch"]} if trial.model.config.patience else {}
+            if trial.model.config.tune_threshold:
+                chosen["threshold"] = run.best["dev_threshold"]
+            runs.append(self._run(model, n, dataclasses.replace(config, **chosen)))
+        return Trial(model, runs)
+
+    def _run(self, model: Model, number: int, config: CapsNetConfig) -> Run:
+        seed = config.seed + number
+        workdir = self.workdir / f"{model.folder}_{seed}"
+        logger.info("%s, seed %d.", model.title, seed)
+        train_capsnet(dataclasses.replace(config, seed=seed), self.data, workdir)
+        results = Predictor(TrainedCapsNet.load(workdir)).results(self.test)
+        jax.clear_caches()  # No later run uses this one's compiled code, and a grid has dozens.
+        return Run(workdir, results, [row for _, row in files.read_records(workdir / METRICS)])

@@ -9,7 +9,7 @@ import numpy as np
 from capsnet_jax.batches import pad, pair_words
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import Pair
-from capsnet_jax.experiments.grid import Run
+from capsnet_jax.experiments.grid import Trial
 from factlink_core.extras import import_extra
 from factlink_core.io import files
 
@@ -21,14 +21,15 @@ def new_figure(width: float, height: float) -> Any:
     return figures.Figure(figsize=(width, height), layout="constrained")
 
 
-def plot_curves(runs: Sequence[Run], path: Path) -> None:
+def plot_curves(trials: Sequence[Trial], path: Path) -> None:
+    """Of each model's first seed."""
     figure = new_figure(10, 4.2)
     by_sentence, by_pair = figure.subplots(1, 2, sharey=True)
-    for run in runs:
+    for model, (run, *_) in trials:
         for axes, results in ((by_sentence, run.results), (by_pair, run.results.by_entity_pair())):
             precision, recall, _ = results.curve()
-            style = "-" if "CapNet" in run.title else "--"
-            axes.plot(recall, precision, style, linewidth=1.1, label=run.title)
+            style = "-" if "CapNet" in model.title else "--"
+            axes.plot(recall, precision, style, linewidth=1.1, label=model.title)
     for axes, title in ((by_sentence, "sentences"), (by_pair, "entity pairs")):
         axes.set(title=title, xlabel="recall", xlim=(0, 1), ylim=(0, 1.02))
         axes.grid(alpha=0.3)

@@ -1,6 +1,5 @@
-"""All experiments on one corpus, ending in `report.md` and its pictures."""
+"""All experiments with one config on one corpus, ending in `report.md` and its pictures."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,52 +7,65 @@ import numpy as np
 
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import CapsNetConfig
-from capsnet_jax.data.datasets import require_split
+from capsnet_jax.data.datasets import find_split, require_split
 from capsnet_jax.data.pairs import Pair
 from capsnet_jax.data.readers import read_pairs
 from capsnet_jax.experiments import plots, tables
-from capsnet_jax.experiments.grid import Run, run_seeds, run_variants
+from capsnet_jax.experiments.grid import Grid, Trial
+from capsnet_jax.experiments.models import Baselines, compared_models
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 
+REPORT = "report.md"
 _CASE_WORDS = 30
 
 
 def run_experiments(
-    config: CapsNetConfig, data: Path, workdir: Path, *, epochs: int, seeds: int
-) -> str:
-    """Trains what is not yet trained, and returns the report."""
-    if (config.encoder, config.clustering) != ("lstm", "capsules"):
-        raise FactlinkError("The experiments vary Att-CapNet on its LSTM. Give such a config.")
+    config: CapsNetConfig, data: Path, workdir: Path, *, seeds: int, baselines: Baselines
+) -> list[Trial]:
+    """Trains what is not yet trained, and writes the report. The config's own trial is first."""
+    is_whole = (config.clustering, config.routing) == ("capsules", "attention")
+    if not is_whole or config.encoder not in ("lstm", "bert") or config.train_on_dev:
+        raise FactlinkError(
+            "The experiments vary Att-CapNet themselves. Give a config with capsules and "
+            "attention, over an LSTM or BERT, and without train_on_dev."
+        )
     plots.new_figure(1, 1)  # A missing extra should show before the training, not after it.
-    test = read_pairs(require_split(data, "test"))
-    runs = run_variants(dataclasses.replace(config, epochs=epochs), data, test, workdir)
-    main, sections = runs[0], {f"Each model after {epochs} epochs": tables.scores_table(runs)}
-    if seeds > 0:
-        full = run_seeds(config, seeds, data, test, workdir)
-        sections[f"{main.title} after {config.epochs} epochs"] = tables.seeds_table(full)
-    plots.plot_curves(runs, workdir / "curves.png")
-    sections["Precision and recall"] = "![Precision-recall curves](curves.png)"
-    if len(several := tables.multi_label_rows(main.results)):
-        title = f"{len(several)} sentences with several labels"
-        sections[title] = tables.multi_label_table(runs, several)
-    sections[f"{main.title} against the others"] = tables.significance_table(main, runs[1:])
-    sections["Case study"] = _case_study(runs, test, workdir)
+    grid = Grid(data, read_pairs(require_split(data, "test")), workdir, seeds)
+    first, *models = compared_models(config, baselines)
+    main = grid.train(first)
+    # Only a dev split that was taken from train is given back to it.
+    last = [] if find_split(data, "dev") else [grid.train_on_dev(main)]
+    others = list(map(grid.train, models))
+    compared, trials = [main, *others], [main, *last, *others]
 
-    text = "\n".join(f"## {title}\n\n{body}\n" for title, body in sections.items())
-    with files.replacing_file(workdir / "report.md") as stream:
-        stream.write(text)
-    return text
+    sections = {"Scores": tables.scores_table(trials)}
+    sections["Attention on dev"] = tables.attention_table(compared)
+    if others:
+        plots.plot_curves(compared, workdir / "curves.png")
+        sections["Precision and recall"] = "![Precision-recall curves](curves.png)"
+        if len(several := tables.multi_label_rows(main.runs[0].results)):
+            title = f"{len(several)} sentences with several labels"
+            sections[title] = tables.multi_label_table(compared, several)
+        counted = "the seeds and" if seeds > 1 else "one seed, so only"
+        sections[f"{first.title} against the others"] = (
+            f"{tables.significance_table(main, others)}\n\n"
+            f"The t-test is over {counted} folds of the test split."
+        )
+        sections["Case study"] = _case_study(compared, grid.test, workdir)
+    with files.replacing_file(workdir / REPORT) as stream:
+        stream.write("\n".join(f"## {title}\n\n{body}\n" for title, body in sections.items()))
+    return trials
 
 
-def _case_study(runs: Sequence[Run], test: Sequence[Pair], workdir: Path) -> str:
+def _case_study(trials: Sequence[Trial], test: Sequence[Pair], workdir: Path) -> str:
     """The first short sentence with the most labels. No model's answer has a say in the choice."""
-    is_short = [len(pair.text.split()) <= _CASE_WORDS for pair in test]
-    row = int(np.argmax(runs[0].results.gold.sum(axis=1) * is_short))
+    run, is_short = trials[0].runs[0], [len(pair.text.split()) <= _CASE_WORDS for pair in test]
+    row = int(np.argmax(run.results.gold.sum(axis=1) * is_short))
     pair = test[row]
-    plots.plot_routes(TrainedCapsNet.load(runs[0].workdir), pair, workdir / "routing.png")
+    plots.plot_routes(TrainedCapsNet.load(run.workdir), pair, workdir / "routing.png")
     head, tail = (tables.code(pair.text[slice(*span)]) for span in (pair.head, pair.tail))
     return (
-        f"{head} and {tail} in {tables.code(pair.text)}\n\n{tables.case_table(runs, row)}\n\n"
+        f"{head} and {tail} in {tables.code(pair.text)}\n\n{tables.case_table(trials, row)}\n\n"
         "![What each word adds to each relation's capsule](routing.png)"
     )

@@ -1,31 +1,15 @@
 """The paper's tables, in Markdown, from the answers of finished runs."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import scipy.stats
 
 from capsnet_jax.data.scoring import Results, report
-from capsnet_jax.experiments.grid import Run
+from capsnet_jax.experiments.grid import Trial
+from capsnet_jax.experiments.significance import Difference, t_test
 
-FOLDS, MULTI_LABEL_SENTENCES = 10, 500
-
-
-class Difference(NamedTuple):
-    mean: float
-    low: float
-    high: float
-    p_value: float
-
-
-def paired_test(first: Results, second: Results) -> Difference:
-    """A paired t-test of F1 over ten folds of the test examples, with the 95% interval."""
-    folds = np.array_split(np.random.default_rng(0).permutation(len(first.gold)), FOLDS)
-    a, b = ([report(r.subset(fold))["f1"] for fold in folds] for r in (first, second))
-    test = scipy.stats.ttest_rel(a, b)
-    low, high = test.confidence_interval(0.95)
-    return Difference(float(np.mean(a) - np.mean(b)), low, high, test.pvalue)
+MULTI_LABEL_SENTENCES = 500
 
 
 def multi_label_rows(results: Results) -> np.ndarray:
@@ -34,53 +18,69 @@ def multi_label_rows(results: Results) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:MULTI_LABEL_SENTENCES])
 
 
-def scores_table(runs: Sequence[Run]) -> str:
+def scores_table(trials: Sequence[Trial]) -> str:
+    """Means over the seeds."""
     rows = []
-    for run in runs:
-        scored = report(run.results)
-        cells = {"model": run.title} | _cells(scored)
-        if "entity_pairs" in scored:
-            cells |= {f"pair {k}": v for k, v in _cells(scored["entity_pairs"]).items()}
-        cells["dev F1"] = f"{100 * max(row['dev_f1'] for row in run.history):.1f}"
-        cells["minutes"] = f"{run.history[-1]['seconds'] / 60:.1f}"
+    for model, runs in trials:
+        scored = [report(run.results) for run in runs]
+        cells = {"model": model.title} | _cells(scored)
+        if "entity_pairs" in scored[0]:
+            by_pair = _cells([scores["entity_pairs"] for scores in scored])
+            cells |= {f"pair {title}": cell for title, cell in by_pair.items()}
+        if len(runs) > 1:
+            cells["F1 of each seed"] = ", ".join(percent(scores["f1"]) for scores in scored)
+        dev = percent([run.best["dev_f1"] for run in runs])
+        cells["dev F1"] = "" if model.config.train_on_dev else dev
+        cells["best epoch"] = ", ".join(f"{r.best['epoch']} of {len(r.history)}" for r in runs)
+        minutes = np.mean([run.history[-1]["seconds"] for run in runs]) / 60
+        cells["minutes a seed"] = f"{minutes:.1f}"
         rows.append(cells)
-    return _table(rows)
+    return table(rows)
 
 
-def seeds_table(runs: Sequence[Run]) -> str:
-    scores = [100 * report(run.results)["f1"] for run in runs]
-    spread = f", standard deviation {np.std(scores, ddof=1):.1f}" if len(runs) > 1 else ""
-    return f"{scores_table(runs)}\n\nMean F1 {np.mean(scores):.1f}{spread}."
+def attention_table(trials: Sequence[Trial]) -> str:
+    rows = []
+    for model, runs in trials:
+        if "dev_alpha_mean" in runs[0].best:
+            mean, spread, saturated = (
+                np.mean([run.best[f"dev_alpha_{key}"] for run in runs])
+                for key in ("mean", "spread", "saturated")
+            )
+            cells = {"model": model.title, "mean alpha": f"{mean:.2f}"}
+            cells["standard deviation in a sentence"] = f"{spread:.2f}"
+            rows.append(cells | {"% over 0.99 or under 0.01": percent(saturated)})
+    return table(rows)
 
 
-def multi_label_table(runs: Sequence[Run], rows: np.ndarray) -> str:
-    scored = ((run.title, run.results.subset(rows).counts.to_dict()) for run in runs)
-    return _table([{"model": title} | _cells(scores) for title, scores in scored])
-
-
-def significance_table(main: Run, others: Sequence[Run]) -> str:
-    tests = ((run.title, paired_test(main.results, run.results)) for run in others)
-    return _table(
+def multi_label_table(trials: Sequence[Trial], rows: np.ndarray) -> str:
+    return table(
         [
-            {
-                "against": title,
-                "F1 difference": f"{100 * test.mean:+.1f}",
-                "95% interval": f"[{100 * test.low:+.1f}, {100 * test.high:+.1f}]",
-                "p": f"{test.p_value:.2g}",
-            }
+            {"model": model.title} | _cells([r.results.subset(rows).counts.to_dict() for r in runs])
+            for model, runs in trials
+        ]
+    )
+
+
+def significance_table(main: Trial, others: Sequence[Trial]) -> str:
+    tests = ((other.model.title, t_test(main.results(), other.results())) for other in others)
+    return table(
+        [
+            {"against": title, "F1 difference and 95% interval": interval(test)}
+            | {"p": f"{test.p_value:.2g}"}
             for title, test in tests
         ]
     )
 
 
-def case_table(runs: Sequence[Run], row: int) -> str:
-    first = runs[0].results
-    answers = [("gold", first.gold[row]), *((run.title, run.results.chosen[row]) for run in runs)]
+def case_table(trials: Sequence[Trial], row: int) -> str:
+    """The first seed's answers."""
+    first = trials[0].runs[0].results
+    answers = {"gold": first.gold} | {m.title: runs[0].results.chosen for m, runs in trials}
     names = np.array(first.relations)
-    return _table(
+    return table(
         [
-            {"model": title, "labels": ", ".join(map(code, names[chosen])) or "none"}
-            for title, chosen in answers
+            {"model": title, "labels": ", ".join(map(code, names[chosen[row]])) or "none"}
+            for title, chosen in answers.items()
         ]
     )
 
@@ -91,12 +91,23 @@ def code(text: str) -> str:
     return f"{fence} {' '.join(text.split())} {fence}".replace("|", "\\|")
 
 
-def _cells(scores: dict[str, Any]) -> dict[str, str]:
-    titles = {"precision": "P", "recall": "R", "f1": "F1"}
-    cells = {title: f"{100 * scores[key]:.1f}" for key, title in titles.items()}
-    return cells | ({"PR area": f"{scores['pr_area']:.3f}"} if "pr_area" in scores else {})
+def percent(shares: Any) -> str:
+    """Of one share, or of the mean of several."""
+    return f"{100 * np.mean(shares):.1f}"
 
 
-def _table(rows: Sequence[dict[str, str]]) -> str:
+def interval(test: Difference) -> str:
+    return f"{100 * test.mean:+.1f} [{100 * test.low:+.1f}, {100 * test.high:+.1f}]"
+
+
+def table(rows: Sequence[dict[str, str]]) -> str:
     lines: list[Iterable[str]] = [rows[0], ["---"] * len(rows[0]), *(r.values() for r in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cells(seeds: Sequence[dict[str, Any]]) -> dict[str, str]:
+    titles = {"precision": "P", "recall": "R", "f1": "F1"}
+    cells = {title: percent([scores[key] for scores in seeds]) for key, title in titles.items()}
+    if "pr_area" in seeds[0]:
+        cells["PR area"] = f"{np.mean([scores['pr_area'] for scores in seeds]):.3f}"
+    return cells

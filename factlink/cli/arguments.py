@@ -315,7 +315,13 @@ def _experiments(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="DIR|NAME", help="a folder or nyt10 (default: sample)")
     add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>_grid")
     add("--epochs", type=_count, metavar="N", help="each compared model's (default: the config's)")
-    add("--seeds", type=int, default=3, metavar="N", help="full runs of the config (default: 3)")
+    add("--seeds", type=int, default=3, metavar="N", help="runs of each model (default: 3)")
+    add(
+        "--baselines",
+        choices=("own", "same"),
+        default="own",
+        help="with the settings of their own papers (default), or the same as the config's",
+    )
     _settings_flag(parser)
 
 

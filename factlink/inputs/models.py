@@ -1,5 +1,6 @@
 """The models that factlink trains and loads. No other module here asks which one it has."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from bed_jax.variants import load_bed
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.data.datasets import fetch_nyt10
 from capsnet_jax.task import train_capsnet
+from factlink.inputs.resources import SAMPLE
 from factlink_core.errors import FactlinkError
 from factlink_core.extraction import FactExtractor
 from factlink_core.kb.store import KnowledgeBase
@@ -40,10 +42,17 @@ class Label(NamedTuple):
     tail_type: str
 
 
+def capsnet_for(config: CapsNetConfig, data: Path) -> CapsNetConfig:
+    """The bundled sample only shows that the code runs, so GloVe is not downloaded for it."""
+    if config.vectors is None and data.resolve() == SAMPLE.resolve():
+        return dataclasses.replace(config, vectors="")
+    return config
+
+
 def _train_capsnet(config: CapsNetConfig, data: Path, workdir: Path, more: Sequence[Path]) -> None:
     if more:
         raise FactlinkError("Att-CapNet trains on one corpus. Give --data once.")
-    train_capsnet(config, data, workdir)
+    train_capsnet(capsnet_for(config, data), data, workdir)
 
 
 MODELS = {

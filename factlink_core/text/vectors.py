@@ -13,8 +13,11 @@ from jaxtyping import Float
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
 from factlink_core.io import files
+from factlink_core.io.download import fetch_archive
 from factlink_core.text.passages import fold
 from factlink_core.text.vocabulary import Vocabulary
+
+_GLOVE, _GLOVE_WIDTHS = "https://nlp.stanford.edu/data/", (50, 100, 200, 300)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +39,18 @@ class Vectors:
 
 def no_vectors(width: int) -> Vectors:
     return Vectors([""], np.zeros((1, width), np.float32))
+
+
+def fetch_glove(width: int) -> Path:
+    """GloVe 6B (Pennington et al. 2014), from the user's cache."""
+    remedy = "For vectors of your own, add --set vectors=FILE; for random ones, --set vectors=."
+    if width not in _GLOVE_WIDTHS:
+        widths = ", ".join(map(str, _GLOVE_WIDTHS))
+        raise FactlinkError(f"word_width is {width}, and GloVe has only {widths}. {remedy}")
+    try:
+        return fetch_archive(_GLOVE, "glove.6B.zip", "glove") / f"glove.6B.{width}d.txt"
+    except FactlinkError as error:
+        raise FactlinkError(f"{error} {remedy}") from error
 
 
 def read_vectors(path: Path, width: int = 0) -> Vectors:

@@ -13,6 +13,8 @@ from factlink_core.training.config import with_settings
         ("token_dropout=0.1", "encoder=bert", "encoder=lstm"),
         ("vector_noise=0.1", "vectors=", "vectors=skipgram"),
         ("routing=dynamic", "clustering=max", "clustering=capsules"),
+        ("query=learnt", "routing=dynamic", "routing=attention"),
+        ("hidden=8", "clustering=capsules", "clustering=max"),
         ("gamma=0.3", "clustering=attention", "clustering=capsules"),
     ],
 )
@@ -26,3 +28,9 @@ def test_a_setting_with_no_effect_is_refused(setting, without, needed):
 def test_a_presets_value_with_no_effect_is_named(caplog):
     with_settings(CapsNetConfig(vector_noise=0.3), ["clustering=max"])
     assert caplog.messages == ["The config's vector_noise has no effect without `vectors`."]
+
+
+@pytest.mark.parametrize("setting", ["tune_threshold=true", "clustering=max", "patience=2"])
+def test_dev_chooses_nothing_once_it_is_trained_on(setting):
+    with pytest.raises(FactlinkError, match="dev can choose nothing"):
+        with_settings(CapsNetConfig(train_on_dev=True), [setting])

@@ -7,10 +7,19 @@ import pytest
 from capsnet_jax.batches import pad
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.data.pairs import parse_marked
-from capsnet_jax.experiments.grid import VARIANTS
+
+VARIANTS = [
+    {},
+    {"routing": "dynamic"},
+    {"encoder": "cnn", "query": "learnt", "slot_transforms": True},
+    {"encoder": "cnn", "clustering": "max", "hidden": 8, "output": "sigmoid"},
+    {"encoder": "rnn", "clustering": "max"},
+    {"clustering": "average", "candidate_peephole": True},
+    {"clustering": "attention"},
+]
 
 
-@pytest.mark.parametrize("changes", [changes for _, changes in VARIANTS.values()], ids=VARIANTS)
+@pytest.mark.parametrize("changes", VARIANTS, ids=str)
 def test_padding_does_not_change_scores(capsnet_run, changes):
     trained = TrainedCapsNet.load(capsnet_run)
     model = dataclasses.replace(

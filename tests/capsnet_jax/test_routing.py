@@ -7,7 +7,8 @@ from capsnet_jax.routing import length, route, squash
 
 
 def algorithm_1(u, alpha, transforms, iterations):
-    votes = jnp.einsum("jru,biu->bijr", transforms, u)
+    slots = transforms if transforms.ndim == 4 else transforms[None]
+    votes = jnp.einsum("ijru,biu->bijr", slots[np.arange(u.shape[1]) % len(slots)], u)
     b = jnp.zeros(votes.shape[:3])
     for _ in range(iterations):
         w = jax.nn.softmax(b, axis=2)
@@ -18,14 +19,15 @@ def algorithm_1(u, alpha, transforms, iterations):
     return r, w.transpose(0, 2, 1)
 
 
-def problem(seed):
+def problem(seed, slots=()):
     rng = np.random.default_rng(seed)
     u = squash(rng.normal(size=(2, 12, 4)).astype(np.float32))
-    return u, rng.random((2, 12), np.float32), rng.normal(size=(5, 3, 4)).astype(np.float32)
+    transforms = rng.normal(size=(*slots, 5, 3, 4)).astype(np.float32)
+    return u, rng.random((2, 12), np.float32), transforms
 
 
-@pytest.mark.parametrize("iterations", [1, 3])
-def test_factored_routing_matches_algorithm_1(iterations):
+@pytest.mark.parametrize(("iterations", "slots"), [(1, ()), (3, ()), (3, (4,))])
+def test_factored_routing_matches_algorithm_1(iterations, slots):
     def values_and_gradients(function):
         def run(*arguments):
             outputs = function(*arguments, iterations)
@@ -35,7 +37,7 @@ def test_factored_routing_matches_algorithm_1(iterations):
 
     fast, literal = values_and_gradients(route), values_and_gradients(algorithm_1)
     for seed in range(10):
-        results = fast(*problem(seed)), literal(*problem(seed))
+        results = fast(*problem(seed, slots)), literal(*problem(seed, slots))
         jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=2e-5, rtol=1e-4), *results)
 
 

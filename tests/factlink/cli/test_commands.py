@@ -232,10 +232,11 @@ def test_the_experiments_write_their_report_and_resume(command, capsnet, toy_dat
         f"--data={toy_data}",
         f"--workdir={tmp_path}/grid",
         "--seeds=2",
+        "--baselines=same",
     ]
     first, second = command(*words), command(*words)
     assert first.out == second.out == (tmp_path / "grid" / "report.md").read_text()
-    assert first.out.count("Max-pooling+CNN") == 3 and "Mean F1" in first.out
+    assert first.out.count("Max-pooling+CNN") == 3 and "F1 of each seed" in first.out
     assert "Epoch" in first.err and "Epoch" not in second.err
     for picture in ("curves.png", "routing.png"):
         assert (tmp_path / "grid" / picture).read_bytes().startswith(b"\x89PNG")
