@@ -36,6 +36,8 @@ class Extractor:
             path, self.kb, new_relations=new_relations or bool(relations)
         )
         self.trained_relations = models.trained_relations(path)
+        for id_ in self.kb.relations.keys() & self.trained_relations if relations else ():
+            logger.info('The model was trained on "%s", so it does not read its description.', id_)
         listed = self.kb.relations.values()
         if left := {r.id: r.name for r in listed if r.id not in self.model.relations}:
             remedy = "To have them, give --new_relations, or train a model on them."

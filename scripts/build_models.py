@@ -26,6 +26,7 @@ from factlink.inputs.resources import preset_path
 from factlink_core.io import files
 from factlink_core.kb.build import empty_kb
 from factlink_core.nn import precision
+from factlink_core.nn.batching import chunked
 from factlink_core.training.checkpoint import save_checkpoint
 from factlink_core.training.config import load_preset
 from reader_jax.checkpoint import TrainedReader
@@ -36,6 +37,8 @@ from reader_jax.training.task import train_reader
 logger = logging.getLogger("factlink")
 
 _NOT_IN_OUR_CORPUS = "P31", "P279", "P1198"
+_PART = 1_000_000
+"""In characters."""
 
 
 class Stage(NamedTuple):
@@ -136,11 +139,7 @@ class Recipe:
             train = [
                 x | {"covered": own if x.get("complete") else set(self._trained)} for x in train
             ]
-            with precision.using("bfloat16"):
-                train = list(taught(_load(teacher), train, imitate=imitate))
-                if corpus.marks_names and not imitate:
-                    train = list(taught_by_sentence(_load(teacher), train))
-            train = [x | {"covered": None, "aligned": None} for x in train]
+            train = _taught_in_parts(folder, train, teacher, imitate, corpus.marks_names)
         splits["train"], covered = train, own | set(self._trained) if imitate and teacher else own
         with files.replacing_folder(folder) as scratch:
             for split, lines in splits.items():
@@ -163,6 +162,23 @@ class Recipe:
                 shutil.copyfile(
                     self._data / f"{corpus.entities}.jsonl.gz", scratch / "entities.jsonl.gz"
                 )
+
+
+def _taught_in_parts(
+    folder: Path, lines: list[Line], teacher: Path, imitate: bool, marks_names: bool
+) -> list[Line]:
+    """Each part is kept beside the folder, so that a killed run need not do it again."""
+    done: list[Line] = []
+    for part in chunked(lines, _PART, lambda line: len(line["text"])):
+        if not (path := folder.with_suffix(".parts") / f"{len(done)}.jsonl").exists():
+            with precision.using("bfloat16"):
+                part = list(taught(_load(teacher), part, imitate=imitate))
+                if marks_names and not imitate:
+                    part = list(taught_by_sentence(_load(teacher), part))
+            files.write_records(path, (x | {"covered": None, "aligned": None} for x in part))
+        done += (record for _, record in files.read_records(path))
+        logger.info("The teacher has read %d of %d texts.", len(done), len(lines))
+    return done
 
 
 def _wordings(data: Path, unseen_names: set[str]) -> dict[str, list[Line]]:

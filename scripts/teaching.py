@@ -98,19 +98,21 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
                     "type": end.get("type") or kind,
                 }
             )
-    ids: dict[object, set[str]] = defaultdict(set)
+    ids: dict[tuple[object, bool], set[str]] = defaultdict(set)
     free = []
     for mention in found:
         same = [m["entity"] for m in mentions if _touches(m["span"], mention.span)]
-        ids[mention.entity].update(filter(None, same) if mention.kind in NAMES else ())
+        ids[mention.entity, mention.kind in NAMES].update(filter(None, same))
         if not same and ("mentions" not in line or mention.kind in (TERM, REFERENCE)):
             free.append(mention)
 
     def entity_of(mention: Mention) -> str | None:
-        own_ids, entity = ids[mention.entity], mention.entity
-        if entity and len(own_ids) == 1 and (imitate or mention.kind in NAMES):
-            return min(own_ids)
-        return f"at {(entity.main if entity else mention).span}" if imitate else None
+        """The labels' id for the teacher's entity, which is unknown if they give it several."""
+        if not (entity := mention.entity):
+            return f"at {mention.span}" if imitate else None
+        if not imitate:
+            return _only(ids[entity, True]) if mention.kind in NAMES else None
+        return _only(ids[entity, True] or ids[entity, False] or {f"at {entity.main.span}"})
 
     by_span = {mention.span: mention for mention in found}
     for number, given in enumerate(mentions):
@@ -118,6 +120,10 @@ def _mentions(line: Line, found: Sequence[Mention], imitate: bool) -> list[Line]
             mentions[number] = given | {"entity": entity_of(theirs)}
     mentions += [{"entity": entity_of(m), "span": m.span, "type": KINDS[m.kind]} for m in free]
     return sorted(mentions, key=lambda mention: mention["span"][0])
+
+
+def _only(ids: set[str]) -> str | None:
+    return min(ids) if len(ids) == 1 else None
 
 
 def _guess_kind(words: str) -> str | None:

@@ -15,7 +15,7 @@ from factlink_core.corpus.documents import Document, parse_documents, unknown_id
 from factlink_core.errors import FactlinkError
 from factlink_core.extraction import FindsCandidates
 from factlink_core.io import files
-from factlink_core.kb.build import open_kb
+from factlink_core.kb.build import empty_kb, open_kb
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.text.passages import name_key
 from reader_jax.training.lessons import Lesson, parse_lesson
@@ -37,7 +37,8 @@ class Finding:
 
 def check_folder(folder: Path, checkpoint: Path | None) -> Iterator[Finding]:
     """A BED finds the candidates, the unlikely ones too, as it would for training."""
-    kb, splits = open_kb(folder), dict[str, list[Document]]()
+    has_entities, splits = find_part(folder, "entities"), dict[str, list[Document]]()
+    kb = open_kb(folder) if has_entities or checkpoint else empty_kb()
     model = checkpoint and load_extractor(checkpoint, kb)
     for split in ("train", "dev", "test"):
         if split == "test" and not find_part(folder, split):
@@ -46,7 +47,7 @@ def check_folder(folder: Path, checkpoint: Path | None) -> Iterator[Finding]:
         documents = splits[split] = []
         yield from _read(require_part(folder, split), documents, kb)
         for document in documents:
-            for message in unknown_ids(document, kb, kb.relations):
+            for message in unknown_ids(document, kb, kb.relations) if has_entities else ():
                 yield Finding("error", "unknown ids", message)
             yield from _spans(document, kb)
         facts = sum(len(document.triples) for document in documents)
@@ -72,9 +73,12 @@ def _read(path: Path, documents: list[Document], kb: KnowledgeBase) -> Iterator[
 
 
 def _lost_facts(document: Document, lesson: Lesson) -> Iterator[Finding]:
+    """A value may be written in many ways, which only training, with its model, can tell."""
     claims = (claim for claim in lesson.claims if claim.status == "triples")
     found = {mention.entity for mention in lesson.mentions}
     for triple in (t for t, claim in zip(document.triples, claims, strict=True) if not claim.pairs):
+        if triple.value and triple.head in found and triple.tail not in found:
+            continue
         if absent := next((id_ for id_, _ in triple.ends if id_ not in found), None):
             cause = f'no name of "{absent}" is in the text. Add an alias, or the span'
         else:

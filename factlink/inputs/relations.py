@@ -33,8 +33,9 @@ def described_relations(given: Described, listed: Mapping[str, Entry]) -> dict[s
 
 
 def _parted(line: object) -> tuple[str, str]:
-    """A name may hold a colon, as `ex:induces` does, if a space follows the one that ends it."""
-    name, _, description = str(line).partition(": " if ": " in str(line) else ":")
+    """A name may hold a colon, as `ex:induces` does, with no space after it."""
+    text = str(line).strip().removesuffix(":")
+    name, _, description = text.partition(":" if " " in text and ": " not in text else ": ")
     return name, description
 
 

@@ -20,6 +20,8 @@ from reader_jax.training.variants import Variants, joined, sentence_starts, vary
 
 _OTHER_RELATIONS = 48
 """How many relations with no offset a step scores, beside all that have one."""
+_BY_TEXT_ALONE = 0.3
+"""The factor on the negatives of those, since many of them mean nearly the same."""
 _JOINED, _NO_OFFSET, _REWORDED, _NO_DESCRIPTION = 0.25, 0.05, 0.1, 0.3
 
 
@@ -98,8 +100,11 @@ class Batches:
         rows = self._fill(count, rng)
         relations = self._relations([own.lesson for row in rows for own in row], rng)
         described, columns = self._reworded(relations, rng)
+        weights = np.where([r.id in self._others for r in relations], _BY_TEXT_ALONE, 1).astype(
+            "f4"
+        )
         covered = [
-            np.array([r.id in source.covered for r in relations]) for source in self._sources
+            weights * [r.id in source.covered for r in relations] for source in self._sources
         ]
 
         tags = np.zeros((count, config.window, TAGS), np.float32)
@@ -206,8 +211,10 @@ class Batches:
 
 
 def _cut(own: _Drawn, size: int, anywhere: bool, rng: np.random.Generator) -> _Drawn:
-    """Whole sentences, unless it may be cut `anywhere`. The first sentence is favoured."""
+    """Whole sentences, unless one is too long and may be cut `anywhere`. The start is favoured."""
     edges, total = sentence_starts(own.tokens, own.lesson.text), len(own.tokens.ids)
+    if anywhere and max(np.diff([0, *edges, total])) > size:
+        edges = np.flatnonzero(own.tokens.gaps != tokens.GLUED)[1:].tolist()
     starts = [0, *(edge for edge in edges if edge <= total - size // 2)]
     start = 0 if rng.random() * total < size else starts[rng.integers(len(starts))]
     stops = [edge for edge in (*edges, total) if start < edge <= start + size]

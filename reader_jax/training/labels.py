@@ -139,7 +139,7 @@ def _within(claim: Claim, lesson: Lesson, moved: Mapping[int, int]) -> Claim:
 def pair_labels(
     seen: Visible, columns: Mapping[str, Column], covered: np.ndarray, unlabelled: float
 ) -> PairLabels:
-    """`covered` says which relations the lesson's corpus labels."""
+    """`covered` says how far each relation is one that the lesson's corpus labels."""
     lesson, mentions, count = seen.lesson, seen.lesson.mentions, len(seen.ranges)
     ids: dict[str, int] = defaultdict(lambda: len(ids))
     entities = np.array(
@@ -157,7 +157,8 @@ def pair_labels(
         1.0 if lesson.complete else unlabelled * (_ALIGNED if lesson.aligned else 1)
     )
     negatives = np.maximum(
-        weight[..., None] * (covered & (not lesson.annotated)), np.float32(_UNSEEN)
+        weight[..., None] * (covered * (not lesson.annotated)).astype(np.float32),
+        np.float32(_UNSEEN),
     )
     for (start, end), relations in lesson.annotated:
         within = [n for n, m in enumerate(mentions) if start <= m.span[0] < end]

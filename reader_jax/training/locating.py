@@ -75,16 +75,22 @@ def missing_ends(
         entry = kb[id_] if kb is not None and id_ in kb else None
         names = (entry.name, *entry.aliases) if entry else (id_.removeprefix(NEW),)
         spans = [mention.span for mention in taken]
-        free = [m for m in found if all(m.span[1] <= a or b <= m.span[0] for a, b in spans)]
-        equal = (m for m in free if m.kind in VALUES and _value(m) in map(_plain, names))
+        free = [mention for mention in found if _is_free(mention.span, spans)]
+        own = [
+            Labelled(m.span, m.kind, id_)
+            for m in free
+            if m.kind in VALUES and _value(m) in map(_plain, names)
+        ]
         short = (m for m in free if m.kind < REFERENCE and not m.is_quiet and _is_short(m, names))
-        if value := next(equal, None):
-            taken.append(Labelled(value.span, value.kind, id_))
-        elif span := _likest(text, names, spans) or next((m.span for m in short), None):
-            taken.append(Labelled(span, kinds[id_], id_))
-        else:
-            continue
-        yield taken[-1]
+        if not own and (span := _likest(text, names, spans) or next((m.span for m in short), None)):
+            again = re.finditer(rf"(?<!\w){re.escape(text[slice(*span)])}(?!\w)", text)
+            own = [Labelled(m.span(), kinds[id_], id_) for m in again if _is_free(m.span(), spans)]
+        taken += own
+        yield from own
+
+
+def _is_free(span: Span, taken: Iterable[Span]) -> bool:
+    return all(span[1] <= start or end <= span[0] for start, end in taken)
 
 
 def _is_short(mention: Mention, names: Sequence[str]) -> bool:
@@ -115,8 +121,7 @@ def _likest(text: str, names: Sequence[str], taken: Sequence[Span]) -> Span | No
         for span in ((a, b) for a, _ in near for _, b in near if a < b):
             ours, theirs = name_key(rest[slice(*span)]), name_key(name)
             score = max(fuzz.ratio(ours, theirs), fuzz.token_sort_ratio(ours, theirs) - 5)
-            is_free = "\0" not in rest[slice(*span)]
-            if score >= _ALIKE and is_free and numbers_in(ours) == numbers_in(theirs):
+            if score >= _ALIKE and _is_free(span, taken) and numbers_in(ours) == numbers_in(theirs):
                 best.append((score, span[1] - span[0], span))
     return max(best)[2] if best else None
 

@@ -50,6 +50,16 @@ class Source:
     def covered(self) -> set[str]:
         return self.relations.keys() - self.unlabelled
 
+    @functools.cached_property
+    def judged(self) -> set[str]:
+        """Those that dev is scored on. It lacks those that only a teacher has labelled in train."""
+        claims = [claim for lesson in (*self.train, *self.dev) for claim in lesson.claims]
+        sure = {
+            id_.removeprefix("-") for c in claims if c.probability is None for id_ in c.relations
+        }
+        is_taught = any(claim.probability is not None for claim in claims)
+        return self.covered & sure if is_taught else self.covered
+
 
 def read_sources(folders: Sequence[Path], earlier: TrainedReader | None = None) -> list[Source]:
     """A folder that is given several times weighs so much more.

@@ -104,8 +104,9 @@ class ReaderTask:
             bare = (Document(number, lesson.text) for number, lesson in enumerate(source.dev))
             kb = None if any(lesson.marks_names for lesson in source.dev) else source.kb
             found = self._extractor.on(kb).extract(bare, 0.1, new_entities=kb is None)
-            pairs = map(side_by_side, source.dev, found, itertools.repeat(source.covered))
-            splits[source.name] = tuple(zip(*pairs, strict=True))
+            pairs = map(side_by_side, source.dev, found, itertools.repeat(source.judged))
+            name = source.name + f"_{len(splits) + 1}" * (source.name in splits)
+            splits[name] = tuple(zip(*pairs, strict=True))
         gold, predicted = ([d for own in splits.values() for d in own[side]] for side in (0, 1))
         threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
         each = {

@@ -18,7 +18,7 @@ from reader_jax.training.locating import Labelled
 Edit = tuple[int, int, str]
 
 _WORD = re.compile(r"\b[A-Z][a-z\u00df-\u017f]{2,}\b")
-_SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}\.)(?= [A-Z]|$)")
+_SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}\.)(?=\s+[A-Z]|$)")
 _SWAPPED = PERSON, ORGANIZATION, NAME
 """A place's name stays, since it tells a country from a town."""
 _COMMON = 25

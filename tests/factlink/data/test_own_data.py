@@ -104,3 +104,13 @@ def test_from_spreadsheets_and_text_to_a_graph(command, tmp_path, monkeypatch):
     assert {(fact["head"], fact["tail"]) for fact in found} == {
         (f"e{n}", f"e2{n}") for n in range(4)
     }
+
+
+def test_check_takes_values_and_a_folder_with_no_entities(command, jsonl):
+    fact = {"head": "Telmar", "relation": "listed", "tail": "1990-05-03", "tail_type": "date"}
+    for split, verb in ("train", "floated"), ("dev", "was listed"):
+        path = jsonl(
+            f"{split}.jsonl", [{"text": f"Telmar {verb} on 3 May 1990.", "triples": [fact]}]
+        )
+    result = command("check", path.parent)
+    assert result.status == 0 and "leave out" not in result.out

@@ -17,6 +17,8 @@ CURIE = "--text=Marie Curie was born in Warsaw."
         ("induces: a drug: causes it", "induces", "a drug: causes it"),
         (["induces:causes it "], "induces", "causes it"),
         (["ex:induces: causes it"], "ex:induces", "causes it"),
+        (["ex:induces"], "ex:induces", ""),
+        (["induces:"], "induces", ""),
         (["induces"], "induces", ""),
         ({"side effect": "causes it"}, "side effect", "causes it"),
     ],

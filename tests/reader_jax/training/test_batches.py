@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
+from factlink_core.io import files
 from reader_jax.text.mentions import KINDS
 from reader_jax.training.batches import Batches
 from reader_jax.training.links import CANDIDATES
@@ -73,3 +74,14 @@ def test_a_relation_under_an_inverse_wording_has_no_offset_and_swapped_ends(
     heads = batch.pairs.heads[rows, batch.targets.cells[rows, places] // 2]
     tags = batch.targets.tags[rows, batch.spans[rows, heads, 0]].argmax(axis=-1)
     assert set(tags) == {1 + KINDS.index("place")}
+
+
+@pytest.mark.parametrize("sentence", ["Ada died.\n", "ada died . "])
+def test_every_part_of_a_long_text_is_drawn(tmp_path, reader_config, sentence):
+    fact = {"head": "a", "relation": "r", "tail": "b", "head_span": [0, 3], "tail_span": [4, 8]}
+    line = {"text": sentence * 100 + "It was Zed.", "triples": [fact]}
+    files.write_records(tmp_path / "train.jsonl", [line])
+    sources = read_sources([tmp_path])
+    start = starting_point(reader_config, sources)
+    batch = Batches(start, sources).draw(100, np.random.default_rng(0))
+    assert start.subwords.ids_of("zed")[0] in batch.rows.ids

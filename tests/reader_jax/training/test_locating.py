@@ -86,3 +86,8 @@ def test_a_long_documents_fact_is_learnt_where_its_ends_are_close(parse, subword
 
     assert [status(0, 19), status(20, None)] == ["triples", "unsure"]
     assert not ends(parse(f"Ada Moss sang.{filler * 9} Kent won.", *NAMES[:3:2]))
+
+
+def test_a_value_may_be_stated_at_any_of_its_places(parse):
+    lesson = parse("Bo left in 2010. Ada Moss came in 2010.", "Ada Moss", "2010")
+    assert ends(lesson) == [("Ada Moss", "2010")] * 2

@@ -106,3 +106,11 @@ def test_frozen_layers_of_modern_bert_stay_as_published(tmp_path, reader_data, t
         "layer_1",
     }
     assert ours.shape == published.shape
+
+
+def test_dev_is_not_scored_on_what_only_a_teacher_has_labelled(more_data):
+    assert "likes" in read_sources([more_data])[0].judged
+    lines = [record for _, record in files.read_records(more_data / "train.jsonl")]
+    lines[0]["triples"] += [lines[0]["triples"][0] | {"relation": "likes", "probability": 0.6}]
+    files.write_records(more_data / "train.jsonl", lines)
+    assert read_sources([more_data])[0].judged == {"born", "died"}
