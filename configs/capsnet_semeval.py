@@ -34,7 +34,6 @@ config = CapsNetConfig(
     offset_dropout=0.3,
     vector_noise=0.3,
     weight_decay=0.1,
-    adversarial=0.5,
     markers=True,
     window=36,
     context=6,

@@ -36,7 +36,7 @@ def test_baselines_of_their_own_papers_take_nothing_from_a_tuned_preset():
     assert baselines(dataclasses.replace(tuned, epochs=paper.epochs), "own") == baselines(
         paper, "own"
     )
-    assert all(c.adversarial and c.markers for c in baselines(tuned, "same").values())
+    assert all(c.token_dropout and c.markers for c in baselines(tuned, "same").values())
 
 
 @pytest.mark.parametrize("kind", ["own", "same"])
