@@ -82,7 +82,7 @@ def reader_kb(reader_data):
 def reader_config():
     sizes = {"vocabulary_size": 300, "width": 32, "layers": 1, "window": 48, "pair_width": 24}
     calm = {"dropout": 0.0, "token_dropout": 0.0, "swap_names": 0.0}
-    return ReaderConfig(epochs=6, batch_size=2, learning_rate=0.005, **sizes, **calm)
+    return ReaderConfig(epochs=9, batch_size=2, learning_rate=0.005, **sizes, **calm)
 
 
 @pytest.fixture(scope="session")
