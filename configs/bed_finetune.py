@@ -2,7 +2,7 @@
 
     python train.py --config=configs/bed_finetune.py --data=DIR
 
-It suits a corpus of any size, and stops when its dev score does. `docs/results.md` has its scores.
+It suits a corpus of any size, and stops when its dev score does.
 """
 
 from reader_jax.config import ReaderConfig

@@ -22,6 +22,8 @@ _OTHER_RELATIONS = 48
 """How many relations with no offset a step scores, beside all that have one."""
 _BY_TEXT_ALONE = 0.3
 """The factor on the negatives of those, since many of them mean nearly the same."""
+_JOINED_ALIGNED = 0.7
+"""Aligned lines are single sentences, but the model will read them among others."""
 _JOINED, _NO_OFFSET, _REWORDED, _NO_DESCRIPTION = 0.25, 0.05, 0.1, 0.3
 
 
@@ -77,9 +79,6 @@ class Batches:
             for id_, r in s.relations.items()
             if id_ not in trained.relations
         }
-        self._own = [
-            r for r in trained.relations.values() if any(r.id in s.relations for s in sources)
-        ]
         self._wordings = {id_: own for s in sources for id_, own in s.wordings.items() if own}
         self._lessons = [
             (n, own) for n, s in enumerate(sources) for own in s.train if own.text.strip()
@@ -176,12 +175,13 @@ class Batches:
         source, lesson = self._lessons[self._odds.searchsorted(rng.random() * self._odds[-1])]
         lesson, others = self._variants.vary(lesson, rng), self._sources[source].train
         while (
-            lesson.complete
+            (lesson.complete or lesson.aligned)
             and len(lesson.text) < 2 * self._config.window
-            and rng.random() < _JOINED
+            and rng.random() < (_JOINED_ALIGNED if lesson.aligned else _JOINED)
         ):
             other = self._variants.vary(others[rng.integers(len(others))], rng)
-            if other.complete and other.marks_all and lesson.marks_all and other.stands_alone:
+            is_whole = other.complete and other.marks_all and lesson.marks_all
+            if (other.aligned if lesson.aligned else is_whole) and other.stands_alone:
                 lesson = joined(lesson, other, (" ", "\n", "\n\n")[rng.integers(3)])
         own, case = vary_layout(self._trained.subwords.encode(lesson.text), lesson.text, rng)
         return _Drawn(source, lesson, own, case == tokens.LOWER)
@@ -191,7 +191,7 @@ class Batches:
         ids = list(self._others)
         spare = (ids[number] for number in rng.permutation(len(ids))[:_OTHER_RELATIONS])
         others = list(dict.fromkeys(itertools.chain(used, spare)))[:_OTHER_RELATIONS]
-        return [*self._own, *(self._others[id_] for id_ in others)]
+        return [*self._trained.relations.values(), *(self._others[id_] for id_ in others)]
 
     def _reworded(
         self, relations: Sequence[Relation], rng: np.random.Generator

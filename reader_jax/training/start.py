@@ -56,11 +56,11 @@ def starting_point(
 
 
 def _continued(earlier: TrainedReader, relations: dict[str, Relation]) -> TrainedReader:
-    """It keeps the earlier model's relations, and the new ones follow them."""
-    added = {id_: relation for id_, relation in relations.items() if id_ not in earlier.relations}
-    offsets = np.pad(earlier.params["offsets"], ((0, len(added)), (0, 0)))
+    """The earlier model's other relations are left behind: with no labels, they would drift."""
+    offsets = dict(zip(earlier.relations, earlier.params["offsets"], strict=True))
+    none = np.zeros_like(earlier.params["offsets"][0])
     return dataclasses.replace(
         earlier,
-        relations={**earlier.relations, **added},
-        params=earlier.params | {"offsets": offsets},
+        relations={id_: earlier.relations.get(id_, own) for id_, own in relations.items()},
+        params=earlier.params | {"offsets": np.stack([offsets.get(r, none) for r in relations])},
     )

@@ -23,6 +23,8 @@ _SWAPPED = PERSON, ORGANIZATION, NAME
 """A place's name stays, since it tells a country from a town."""
 _COMMON = 25
 """A word in the names of more texts, such as "University" or "French", tells what is named."""
+_RENAMED = 0.9
+"""The share of aligned lines that get other names, lest unknown facts be remembered as false."""
 _FOOTNOTES, _HEADING, _WRAPPED, _PARAGRAPHS = 0.06, 0.06, 0.08, 0.15
 _CASES = {tokens.LOWER: 0.06, tokens.UPPER: 0.02, tokens.TITLE: 0.02}
 
@@ -32,12 +34,14 @@ class Variants:
         counts: Counter[str] = Counter()
         words: dict[int, dict[str, None]] = {kind: {} for kind in NAMES}
         headings: dict[tuple[str, int], None] = {}
+        self._names: dict[int, list[str]] = {kind: [] for kind in NAMES}
         for lesson in lessons:
             names = [
                 (lesson.text[slice(*m.span)], m.kind) for m in lesson.mentions if m.kind in NAMES
             ]
             counts.update({word for name, _ in names for word in _WORD.findall(name)})
             for name, kind in names:
+                self._names[kind].append(name)
                 words[kind] |= dict.fromkeys(_telling_word(name, kind))
             headings |= dict.fromkeys(
                 own for own in names if own[1] in (PERSON, ORGANIZATION) and " " in own[0]
@@ -49,7 +53,8 @@ class Variants:
         self._headings, self._swap_names = list(headings), swap_names
 
     def vary(self, lesson: Lesson, rng: np.random.Generator) -> Lesson:
-        edits = self._swaps(lesson, rng)
+        is_renamed = lesson.aligned and rng.random() < _RENAMED
+        edits = self._renamed(lesson, rng) if is_renamed else self._swaps(lesson, rng)
         if rng.random() < _FOOTNOTES:
             mark = ("[{}]", "{}")[rng.integers(2)]
             ends = (m.start() for m in _SENTENCE_END.finditer(lesson.text) if rng.random() < 0.7)
@@ -63,6 +68,15 @@ class Variants:
             heading = Lesson(name, [Labelled((0, len(name)), kind, name)], [], [], True, True)
             lesson = joined(heading, lesson, "\n")
         return lesson
+
+    def _renamed(self, lesson: Lesson, rng: np.random.Generator) -> list[Edit]:
+        """Each name becomes another of its kind."""
+        names = [m for m in lesson.mentions if m.kind in NAMES]
+        new = {
+            m.entity or m.span: self._names[m.kind][rng.integers(len(self._names[m.kind]))]
+            for m in names
+        }
+        return [(*mention.span, new[mention.entity or mention.span]) for mention in names]
 
     def _swaps(self, lesson: Lesson, rng: np.random.Generator) -> list[Edit]:
         """One word of a name changes in all mentions. A first name tells the sex, and stays."""

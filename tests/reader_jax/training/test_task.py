@@ -68,14 +68,17 @@ def test_a_run_from_an_earlier_reader_starts_with_what_that_knew(
     }
 
 
-def test_new_relations_follow_those_of_the_earlier_reader(
+def test_a_later_reader_has_its_datas_relations_with_the_earlier_offsets(
     more_data, reader_config, reader_run, trained
 ):
     config = dataclasses.replace(reader_config, start_from=str(reader_run))
     later = starting_point(config, read_sources([more_data]), earlier_reader(config))
-    assert list(later.relations) == ["born", "died", "likes"]
-    np.testing.assert_array_equal(later.params["offsets"][:2], trained.params["offsets"])
-    assert len(later.params["offsets"]) == 3 and not later.params["offsets"][2].any()
+    assert list(later.relations) == ["likes", "born", "died"]
+    np.testing.assert_array_equal(later.params["offsets"][1:], trained.params["offsets"])
+    assert not later.params["offsets"][0].any()
+    [source] = read_sources([more_data])
+    source.relations.pop("born")
+    assert "born" not in starting_point(config, [source], earlier_reader(config)).relations
 
 
 def test_an_earlier_reader_of_another_size_is_refused(

@@ -68,3 +68,10 @@ def test_a_changed_case_is_what_a_text_in_that_case_gives(subwords, monkeypatch,
     own, drawn = vary_layout(subwords.encode(text), text, np.random.default_rng(0))
     assert drawn == case
     assert own.cases.tolist() == subwords.encode(change(text)).cases.tolist()
+
+
+def test_an_aligned_line_is_seen_under_other_whole_names(lesson):
+    own, other = (lesson(f"[{name}|a person] left.", aligned=True) for name in ("Ada Moss", "Bo"))
+    variants, rng = Variants([own, other], 0), np.random.default_rng(0)
+    seen = (variants.vary(own, rng) for _ in range(20))
+    assert {new.text[slice(*new.mentions[0].span)] for new in seen} == {"Ada Moss", "Bo"}
