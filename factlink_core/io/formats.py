@@ -30,7 +30,7 @@ SUFFIXES = {
     "obo": (".obo",),
 }
 _SURE = {
-    "jsonld": r'[\[\s]*\{\s*"@(context|graph|id)"',
+    "jsonld": r'[\[\s]*\{\s*("@type".*)?"@(context|graph|id)"',
     "wikidata": r'\[\Z|(?=[\[{].*"labels" *:)(?!.*"name" *:)',
     "obo": r"format-version:|\[(Term|Typedef)\]",
     "geonames": r"\d+(\t[^\t]*){5}\t[A-Z]?\t[A-Z\d]*\t[A-Z]{0,2}(\t[^\t]*){10}\Z",
@@ -58,8 +58,8 @@ def tell(path: Path, lines: Iterator[str], *accepted: str) -> tuple[str, Iterato
     first = next((line.strip() for line in ahead if line.strip()), "")
     named = by_name(path)
     if "jsonld" in accepted and first in ("[", "{", "[{", "[ {"):  # It is laid out for reading.
-        opening = first + "".join(itertools.islice(ahead, 2))
-        first = opening if re.match(_SURE["jsonld"], opening) else first
+        keys = (re.match(r'[\s{]*"@(context|graph|id)"', line) for line in ahead)
+        named = "jsonld" if any(itertools.islice(keys, 20)) else named
     is_data = "text" not in accepted
     guesses = [
         named in (*PROSE, "jsonld") and named,

@@ -29,8 +29,13 @@ _SYNTAXES = {
     "jsonld": RdfFormat.JSON_LD,
 }
 _BLOCK, _ENTITIES = 1 << 16, 1 << 24
-_LOCALE = re.compile(r'("@(?<=\S"@)[A-Za-z]{2,3})_(?=[A-Za-z0-9]{2,4}\s*[.;,\]<])')
+_LOCALE = re.compile(r'"@(?<=\S"@)[A-Za-z]{2,3}(?=[-\w]*_)[-\w]{1,16}(?=\s*[.;,\]<])')
 """A language tag that is written as a locale, such as `en_US`."""
+_BACKSLASH = r"\\(?!u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8})"
+_ODD_IRI = re.compile(rf'<((?:http|file|urn)[^\s<>"\\]*+(?:{_BACKSLASH}|<[^\s<>"]*>)[^\s<>"]*)>')
+"""One with a Windows path, or with a part in angle brackets, as older DOIs have."""
+_ODD_ID = re.compile(r'rdf:ID="(?![^\W\d][\w.-]*")')
+"""One that is no name of XML, such as a number. `rdf:about` says the same, and takes any."""
 _ODD_TERM = re.compile("language|escape", re.IGNORECASE)
 _SCHEMA_CONTEXT = re.compile(r"https?://(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?")
 _SCHEMA = {"@vocab": "http://schema.org/", "schema": "http://schema.org/"}
@@ -51,12 +56,22 @@ def read_statements(lines: Iterator[str], name: str, format_: str) -> Iterator[Q
                 yield from _parsed(_plain_xml(iter([line]), place), place, RdfFormat.RDF_XML)
         return
     if format_ == "xml":
-        blocks = _plain_xml(_blocks(lines), name)
+        blocks = _plain_xml((_ODD_ID.sub('rdf:about="#', block) for block in _blocks(lines)), name)
     elif format_ == "jsonld":
         blocks = _with_contexts("".join(lines), name)
     else:
-        blocks = (_LOCALE.sub(r"\1-", block).encode() for block in _blocks(lines))
+        blocks = map(_mended, _blocks(lines))
     yield from _parsed(blocks, name, _SYNTAXES[format_])
+
+
+def _mended(block: str) -> bytes:
+    """Turtle or its kin, with the odd tags and IRIs in a form that the parser takes."""
+
+    def escaped(iri: re.Match[str]) -> str:
+        inner = re.sub(f"[<>]|{_BACKSLASH}", lambda own: f"\\u{ord(own[0]):04X}", iri[1])
+        return f"<{inner}>"
+
+    return _ODD_IRI.sub(escaped, _LOCALE.sub(lambda tag: tag[0].replace("_", "-"), block)).encode()
 
 
 def _parsed(blocks: Iterator[bytes], name: str, syntax: RdfFormat) -> Iterator[Quad]:

@@ -1,7 +1,9 @@
 """The entities and relations of sources of any format, and a report of what is left out."""
 
 import dataclasses
+import itertools
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,8 +14,9 @@ from tqdm import tqdm
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files, formats, scratch
 from factlink_core.kb import rdf
-from factlink_core.kb.entries import Entry, Item, parse_entry
+from factlink_core.kb.entries import Entry, Item, Record, parse_entry
 from factlink_core.kb.readers import geonames, obo, statements, table, wikidata
+from factlink_core.kb.readers.classes import Taxonomy
 from factlink_core.kb.readers.graph import Graph
 from factlink_core.kb.readers.ontology import Ontology
 
@@ -22,6 +25,16 @@ logger = logging.getLogger(__name__)
 _GRAPHS = "obo", "geonames-rdf", *formats.RDF
 _FORMATS = "wikidata", "geonames", "jsonl", *_GRAPHS, *formats.TABLES
 _KEYS = {field.name for field in dataclasses.fields(Entry)}
+_NOT_READ = {
+    r"Prefix(\(\S*:=|: \S*: +)<|Ontology\(<": (
+        "OWL in a syntax that is not RDF. Save it as RDF/XML or Turtle"
+    ),
+    r'\{\s*"graphs"\s*:\s*\[': "an ontology as OBO Graphs JSON. Give its .obo or .owl file",
+    r'\{\s*"head"\s*:\s*\{\s*"vars"|\[\{"\w+":"http://www\.wikidata\.org/entity/': (
+        "the JSON of a query's result. Download it as CSV or TSV"
+    ),
+}
+"""By their openings, the formats that are published beside one that is read."""
 _LISTED = 8
 """The most columns, keys or predicates that a report names."""
 
@@ -39,41 +52,51 @@ def read_sources(
     OBO make one graph, as a class and its instances are often published apart.
     """
     given = [(relations, True)] if isinstance(relations, Path) else []
-    in_graph: dict[bool, list[str]] = {True: [], False: []}
+    given += [(path, False) for path in paths]
+    entity_graphs, relation_graphs = list[str](), list[str]()
     with scratch.temporary_database("Sorting the statements") as database:
         graph = Graph(database)
-        for number, (path, of_relations) in enumerate(given + [(path, False) for path in paths]):
+        for number, (path, of_relations) in enumerate(given):
             name, skipped, passed = files.label(path), Counter[str](), Counter[str]()
             format_, lines = _open(path)
-            if format_ == "obo":
-                graph.add(obo.rows(lines, name, passed), of_relations=of_relations)
-            elif format_ in _GRAPHS:
-                rows = statements.rows(rdf.read_statements(lines, name, format_), number, passed)
-                graph.add(rows, of_relations=of_relations)
+            if format_ in _GRAPHS:
+                graph.add(_rows(format_, lines, name, number, passed), of_relations=of_relations)
+                (relation_graphs if of_relations else entity_graphs).append(name)
             elif of_relations:
                 yield from _relations(_items(format_, lines, name, skipped, passed), name, skipped)
             else:
                 items = _items(format_, lines, name, skipped, passed, min_prior)
                 with_properties = relations is True and format_ == "wikidata"
                 yield from _entities(items, name, skipped, min_prior, with_properties)
-            in_graph[of_relations] += [name] * (format_ in _GRAPHS)
             _report_passed(name, format_, passed)
         graph.sort()
         ontology = Ontology(graph)
-        for of_relations, names in in_graph.items():
-            name, skipped = ", ".join(names), Counter[str]()
-            items = ontology.items(name, skipped, of_relations=of_relations)
-            if names and of_relations:
-                yield from _relations(items, name, skipped)
-            elif names:
-                yield from _entities(items, name, skipped, min_prior, False)
+        if name := ", ".join(relation_graphs):
+            items = ontology.items(name, skipped := Counter(), of_relations=True)
+            yield from _relations(items, name, skipped)
+        if name := ", ".join(entity_graphs):
+            items = ontology.items(name, skipped := Counter(), of_relations=False)
+            yield from _entities(items, name, skipped, min_prior, with_properties=False)
 
 
 def _open(path: Path) -> tuple[str, Iterator[str]]:
     if files.suffix(path) == ".zip":
         raise FactlinkError(f"{path}: this is an archive. Unzip it, and give the file inside.")
     format_, lines = formats.open_as(path, *_FORMATS)
-    return format_, _with_progress(lines, "lines")
+    head = list(itertools.islice(lines, 4))
+    start = "".join(line[:300] for line in head).lstrip()
+    for opening, what in _NOT_READ.items():
+        if re.match(opening, start):
+            raise FactlinkError(f"{files.label(path)}: this is {what}.")
+    return format_, _with_progress(itertools.chain(head, lines), "lines")
+
+
+def _rows(
+    format_: str, lines: Iterator[str], name: str, number: int, passed: Counter[str]
+) -> Iterator[statements.Row]:
+    if format_ == "obo":
+        return obo.rows(lines, name, passed)
+    return statements.rows(rdf.read_statements(lines, name, format_), number, passed)
 
 
 def _items(
@@ -85,16 +108,24 @@ def _items(
     min_prior: int = 0,
 ) -> Iterator[Item]:
     if format_ == "wikidata":
-        yield from wikidata.read_dump(lines, name, skipped, min_prior)
-    elif format_ == "geonames":
-        yield from geonames.read_places(lines, name)
-    elif format_ == "jsonl":
-        for place, record in files.parse_records(lines, name):
-            if not _KEYS.issuperset(record):
-                passed.update(key for key in record if key.strip().lower() not in _KEYS)
-            yield place, record, None
+        return wikidata.read_dump(lines, name, skipped, min_prior)
+    if format_ == "geonames":
+        return geonames.read_places(lines, name)
+    if format_ == "jsonl":
+        records = _json_lines(lines, name, passed)
     else:
-        yield from table.read_rows(lines, name, skipped, passed)
+        records = table.read_rows(lines, name, skipped, passed)
+    taxonomy = Taxonomy()
+    return ((place, taxonomy.in_words(record), None) for place, record in records)
+
+
+def _json_lines(
+    lines: Iterator[str], name: str, passed: Counter[str]
+) -> Iterator[tuple[str, Record]]:
+    for place, record in files.parse_records(lines, name):
+        if not _KEYS.issuperset(record):
+            passed.update(key for key in record if key.strip().lower() not in _KEYS)
+        yield place, record
 
 
 def _entities(

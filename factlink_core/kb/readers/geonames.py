@@ -49,7 +49,7 @@ def read_places(lines: Iterable[str], name: str) -> Iterator[Item]:
                 "Get a whole copy, or fix the line."
             )
         id_, own, plain, others, _, _, class_, code, country, _, state, _, _, _, size = cells[:15]
-        within = [state] * state.isalpha() + [country]
+        within = [state, country] if state.isalpha() else [country]
         record = {
             "id": id_,
             "name": own,

@@ -73,7 +73,7 @@ class Ontology:
 
     def _types(self, id_: str, node: Node) -> list[str]:
         """A class that has others below it is of its own type too."""
-        own = [id_] * self._graph.has_children(id_)
+        own = [id_] if self._graph.has_children(id_) else []
         classes = (*own, *node[Role.CLASS], *node[Role.PARENT])
         return [*node[Role.NAMESPACE], *self._taxonomy.types(classes)]
 
@@ -103,7 +103,7 @@ def _unwanted(id_: str, node: Node) -> str | None:
         if class_ in _NO_ENTRIES:
             return _NO_ENTRIES[class_]
     if id_.startswith("_:"):
-        return "labels of blank nodes" * has_name
+        return "labels of blank nodes, which have no id" if has_name else ""
     if node[Role.SITELINK]:
         return "sitelinks"
     if (
@@ -113,7 +113,9 @@ def _unwanted(id_: str, node: Node) -> str | None:
     ):
         return "obsolete terms"
     if not has_name:
-        return "with no English or untagged label" * (not node[Role.FORM])
+        return "" if node[Role.FORM] else "with no English or untagged label"
     if len(node[Role.NAME][0]) > MAX_NAME:
         return f"with a name of over {MAX_NAME:,} characters"
-    return (id_.startswith("Q") and wikidata.page_kind(node[Role.NAME][0])) or None
+    if id_.startswith("Q") and (kind := wikidata.page_kind(node[Role.NAME][0])):
+        return kind
+    return None

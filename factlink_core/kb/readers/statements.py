@@ -1,6 +1,8 @@
 """What RDF's statements say of an entry, in the vocabularies that factlink knows."""
 
 import enum
+import html
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -43,6 +45,8 @@ class Role(enum.IntEnum):
     """That it has a name in another language."""
     CLASS = enum.auto()
     PARENT = enum.auto()
+    CHILD = enum.auto()
+    """It is stored as that one's `PARENT`."""
     NAMESPACE = enum.auto()
     DOMAIN = enum.auto()
     RANGE = enum.auto()
@@ -73,6 +77,7 @@ _PREDICATES = {
     Role.FORM: "xl:literalForm rdf:value",
     Role.CLASS: "rdf:type wdt:P31",
     Role.PARENT: "rdfs:subClassOf skos:broader wdt:P279",
+    Role.CHILD: "skos:narrower",
     Role.NAMESPACE: "oboInOwl:hasOBONamespace",
     Role.DOMAIN: "rdfs:domain schema:domainIncludes",
     Role.RANGE: "rdfs:range schema:rangeIncludes",
@@ -88,10 +93,14 @@ _PREDICATES = {
     Role.COUNTRY: "gn:countryCode",
 }
 """Of each role, the one that is preferred comes first."""
-_LANGUAGES = {"en": 0, None: 2, "": 2, "und": 2, "abbr": 2, "mul": 3}
+_LANGUAGES = {"en": 0, "eng": 0, None: 2, "": 2, "und": 2, "abbr": 2, "mul": 3}
 """English comes first, then its regional forms, then text of no language."""
 NODE = -1
 """In place of a language: the text is that of this node."""
+
+_WIKIDATA_PAGE = "https://www.wikidata.org/wiki/Special:EntityData/"
+"""Wikidata's RDF gives the number of sitelinks to an item's page of data, and not to the item."""
+_MARKUP = f"{RDF}XMLLiteral", f"{RDF}HTML"
 
 Row = tuple[str, int, int, int, str]
 """A subject's id, a role, the ranks of the language and of the predicate, and a text or an id."""
@@ -115,25 +124,44 @@ _MEANINGS = {
 }
 
 
+def text_role(predicate: str) -> tuple[int, int] | None:
+    """The role and rank of an IRI, or of a name such as `skos:altLabel`, if it gives a text."""
+    prefix, _, local = predicate.partition(":")
+    meaning = _MEANINGS.get(_PREFIXES[prefix][0] + local if prefix in _PREFIXES else predicate)
+    return meaning if meaning and meaning[0] < Role.FORM else None
+
+
 def rows(statements: Iterable[Quad], file: int, passed: Counter[str]) -> Iterator[Row]:
     """Those of no known predicate are counted in `passed`."""
-    last_text, name, sitelink, foreign = Role.FORM.value, Role.NAME.value, Role.SITELINK.value, ""
+    last_foreign = ""
     for statement in statements:
         if not (meaning := _MEANINGS.get(predicate := statement.predicate.value)):
             passed[predicate] += 1
             continue
         (role, rank), subject, value = meaning, _id(statement.subject, file), statement.object
-        if not isinstance(value, Literal):
-            if role != sitelink or str(value).startswith(f"<{ENTITY}"):
-                yield subject, role, NODE if role <= last_text else 0, rank, _id(value, file)
-        elif role == sitelink or not (text := value.value.strip()):
+        if role == Role.SITELINK:  # A book, too, may be about an item.
+            if "/wiki/" in subject and str(value).startswith(f"<{ENTITY}"):
+                yield subject, role, 0, rank, ""
+        elif role == Role.CHILD:
+            yield _id(value, file), Role.PARENT.value, 0, rank, subject
+        elif not isinstance(value, Literal):
+            yield subject, role, NODE if role <= Role.FORM else 0, rank, _id(value, file)
+        elif not (text := _text(value)):
             continue
-        elif role > last_text:
-            yield subject, role, 0, rank, text
+        elif role > Role.FORM:
+            yield subject.removeprefix(_WIKIDATA_PAGE), role, 0, rank, text
         elif (language := _rank(value.language)) is not None:
             yield subject, role, language, rank, text
-        elif role == name and subject != foreign:  # Wikidata has hundreds in a row.
-            yield (foreign := subject), Role.FOREIGN.value, 0, 0, ""
+        elif role == Role.NAME and subject != last_foreign:  # Wikidata has hundreds in a row.
+            last_foreign = subject
+            yield subject, Role.FOREIGN.value, 0, 0, ""
+
+
+def _text(literal: Literal) -> str:
+    text = literal.value
+    if ("<" in text or "&" in text) and literal.datatype.value in _MARKUP:
+        text = html.unescape(re.sub("<[^<>]*>", "", text))
+    return text.strip()
 
 
 def _id(node: object, file: int) -> str:

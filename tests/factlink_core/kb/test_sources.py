@@ -73,7 +73,7 @@ def saved(folder, name, content):
             "?item\t?itemLabel\tdescription\talias\n"
             'Q270\t"Warsaw"@en\tcapital\tVarsovia|Warszawa, PL',
         ),
-        ("e.ttl", TURTLE + '<urn:page> <http://schema.org/about> wd:Q270 ; r:label "Warsaw" .'),
+        ("e.ttl", TURTLE + '<urn:/wiki/W> <http://schema.org/about> wd:Q270 ; r:label "Warsaw" .'),
     ],
 )
 def test_each_format_gives_the_same_entity(tmp_path, name, content):

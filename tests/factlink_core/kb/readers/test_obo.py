@@ -58,6 +58,25 @@ def test_terms_have_their_synonyms_definitions_and_the_classes_above(read, caplo
     assert "1 obsolete terms; 1 properties" in caplog.text and 'tags "xref" (1)' in caplog.text
 
 
+def test_what_was_converted_from_owl_keeps_its_synonyms_definition_and_genus(read):
+    text = """[Term]
+id: XX:1! leaf
+name: leaf
+property_value: IAO:0000118 "foliole" xsd:string
+property_value: http://www.w3.org/2004/02/skos/core#altLabel "blade" xsd:string
+property_value: skos:definition "A flat organ." xsd:string
+property_value: IAO:0000117 "An Editor" xsd:string
+intersection_of: XX:2! organ
+intersection_of: part_of XX:3
+[Term]
+id: XX:2
+name: organ"""
+    leaf = Entry(
+        "XX:1", "leaf", "A flat organ.", ("blade", "foliole"), None, ("organ",), (), (), True
+    )
+    assert read({"x.obo": text})["XX:1"] == leaf
+
+
 def test_a_typedef_is_a_relation_with_its_range(read):
     found = read({"x.obo": OBO}, relations="x.obo")
     assert found["alters"] == Entry("alters", "alters", tail_types=("shape",))

@@ -77,8 +77,44 @@ def test_an_odd_tag_or_iri_stops_nothing(read, name):
     assert read({name: text}) == {"urn:x:a b": Entry("urn:x:a b", "@to_me . x", "", ("Color",))}
 
 
+@pytest.mark.parametrize("name", ["a.nt", "a.ttl"])
+@pytest.mark.parametrize("iri", ["http://doi.org/10.1/12:3<4::AID>3.0.CO;2", r"file:C:\users\a"])
+def test_an_iri_with_brackets_or_backslashes_is_taken_as_written(read, name, iri):
+    text = f'<{iri}> {LABEL} "A <http://b>\\tc"@eng .\n<{iri}> {LABEL} "B"@zh_Hans_CN .\n'
+    assert read({name: text}) == {iri: Entry(iri, "A <http://b>\tc")}
+
+
+def test_xml_may_have_a_number_as_an_id_and_markup_in_a_label(read):
+    text = XML.format("12").replace("rdf:about", "rdf:ID").replace("Café", "<i>A</i> &amp; B")
+    found = read({"a.rdf": text.replace('xml:lang=""', 'rdf:parseType="Literal"')})
+    assert found == {"#12": Entry("#12", "A & B")}
+
+
+def test_a_hierarchy_may_be_given_from_the_top_down(read):
+    text = ':top k:prefLabel "crops" ; k:narrower :a . :a k:prefLabel "maize" .'
+    assert read({"a.ttl": PREFIXES + text})["urn:x:a"].types == ("crops",)
+
+
+def test_only_a_wikis_page_is_a_sitelink_and_the_count_is_the_items(read):
+    text = """wd:Q1 r:label "Ada"@en . :book s:name "A Life" ; s:about wd:Q1 .
+        <https://en.wikipedia.org/wiki/Ada> s:name "Ada"@en ; s:about wd:Q1 .
+        <https://www.wikidata.org/wiki/Special:EntityData/Q1> a s:Dataset ; s:about wd:Q1 ;
+            <http://wikiba.se/ontology#sitelinks> 7 ."""
+    found = read({"a.ttl": PREFIXES + text})
+    assert list(found.values()) == [Entry("Q1", "Ada", prior=7), Entry("urn:x:book", "A Life")]
+
+
+@pytest.mark.parametrize(
+    ("first", "indent"), [("@type", None), ("@type", 1), ("name", 1), ("name", 0)]
+)
+def test_json_ld_need_not_start_with_its_context(read, first, indent):
+    node = {"@context": "https://schema.org", "@id": "urn:n", "@type": "Restaurant", "name": "N"}
+    found = read({"a.json": json.dumps([{first: None} | node], indent=indent)})
+    assert {"restaurant", "organization", "place"} < set(found["urn:n"].types)
+
+
 def test_a_line_with_a_broken_tag_or_escape_is_named_and_the_rest_is_read(read, caplog):
-    text = f'<urn:a> {LABEL} "A"@ .\n<urn:\\z> {LABEL} "Z" .\n<urn:b> {LABEL} "B" .\n'
+    text = f'<urn:a> {LABEL} "A"@ .\n<urn:z> {LABEL} "\\z" .\n<urn:b> {LABEL} "B" .\n'
     assert list(read({"a.nt": text})) == ["urn:b"]
     assert "a.nt:1: skipped" in caplog.text and "in all: 2" in caplog.text
     with pytest.raises(FactlinkError, match=r"a.nt:3: not valid N-Triples"):
@@ -114,6 +150,11 @@ def test_json_ld_with_schema_orgs_context_needs_no_network(read, name, layout):
         ("a.owl", '<?xml version="1.0"?>\n<Ontology ontologyIRI="urn:a"/>', "Save it as RDF/XML"),
         ("a.rdf", f'<!DOCTYPE r [<!ENTITY a "{"x" * 9999}"><!ENTITY b "{"&a;" * 9999}">]>', "MiB"),
         ("desc.xml", "<DescriptorRecordSet/>", "mesh.nt.gz"),
+        ("a.owl", "Prefix(:=<urn:x:>)\nOntology()", "Save it as RDF/XML"),
+        ("a.omn", "Prefix: : <urn:x:>", "Save it as RDF/XML"),
+        ("hp.json", '{\n  "graphs" : [ {', r"Give its \.obo"),
+        ("query.json", '[{"item":"http://www.wikidata.org/entity/Q1"}]', "as CSV"),
+        ("query.json", '{"head":{"vars":["item"]}}', "as CSV"),
         ("PL.zip", "PK", "Unzip it"),
     ],
     ids=lambda value: value[:20],

@@ -14,6 +14,9 @@ WD = "http://www.wikidata.org/entity/"
         ("('a',)", ("a",)),
         ("[np.str_('a'), nan, None]", ("a",)),
         ("[nan]", ()),
+        ("set()", ()),
+        ("['B7', 747]", ("B7", "747")),
+        ("(1)", ("(1)",)),
         ("[3H]thymidine; (R)", ("[3H]thymidine", "(R)")),
     ],
 )
@@ -30,10 +33,53 @@ def test_a_querys_rows_of_one_entity_are_merged_whatever_its_variable_is(read, c
 {WD}Q2,Acme,"Acme, Inc., ACME Co",{WD}Q8,brand,Chile
 """
     assert list(read({"query.csv": table}).values()) == [
-        Entry("Q2", "Acme", "", ("Acme, Inc.", "ACME Co"), None, ("business", "Q7", "brand", "Q8")),
+        Entry("Q2", "Acme", "", ("Acme, Inc.", "ACME Co"), None, ("business", "brand", "Q7", "Q8")),
         Entry("Q1", "Brill", "", ("Brill, Leiden", "EJB")),
     ]
     assert "skipped 1 with no label" in caplog.text and 'columns "countryLabel".' in caplog.text
+
+
+@pytest.mark.parametrize("variable", ["s", "t", "drug_item"])
+def test_a_variables_name_hides_no_column_and_a_template_is_no_entity(read, variable):
+    unknown = "http://www.wikidata.org/.well-known/genid/ab12"
+    table = f"""{variable},{variable}Label,{variable}AltLabel,sitelinks,typeLabel
+{WD}Q1,A,"b, c",3,drug
+{WD}Q1,A,"b, c",3,{unknown}
+{WD}Q2,Template:A,,3,
+"""
+    assert read({"query.csv": table}) == {"Q1": Entry("Q1", "A", "", ("b", "c"), 3, ("drug",))}
+
+
+def test_aliases_that_only_commas_could_separate_are_reported(read, caplog):
+    table = 'id,name,aliases\na,A,x\nb,B,"IBM, Big Blue"\n'
+    read({"e.csv": table + "c,C,y|z\n"})
+    assert "comma" not in caplog.text
+    assert read({"e.csv": table})["b"].aliases == ("IBM, Big Blue",)
+    assert "e.csv:3: a comma does not separate aliases" in caplog.text
+
+
+def test_a_type_whose_name_is_a_series_stays_whole(read):
+    table = 'id,name,Semantic Types\na,A,"Element, Ion, or Isotope|metal, solid"\n'
+    assert read({"e.csv": table})["a"].types == ("Element, Ion, or Isotope", "metal", "solid")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.csv", "id,name,domain,range\nr,r,schema:Person|wd:Q5,xsd:date"),
+        (
+            "r.jsonl",
+            '{"id": "r", "name": "r", "tail_types": "https://schema.org/Date", '
+            f'"head_types": ["https://schema.org/Person", "{WD}Q5"]}}',
+        ),
+    ],
+)
+def test_a_class_is_the_same_type_however_its_iri_is_written(read, name, text):
+    entities = {"e.jsonl": '{"id": "a", "name": "A", "types": ["schema:Person", "x:y"]}'}
+    assert list(read(entities | {name: text}, name).values()) == [
+        Entry("r", "r", head_types=("person", "Q5"), tail_types=("date",)),
+        Entry("a", "A", types=("x:y", "person")),
+    ]
 
 
 def test_sparqls_tsv_has_turtles_terms(read):

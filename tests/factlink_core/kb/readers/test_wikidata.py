@@ -26,7 +26,7 @@ def dump(*items):
 def test_types_are_the_classes_and_three_steps_above_though_they_come_later_or_are_left_out(read):
     chain = [item(n, f"class {n}", P279=[n + 1]) for n in range(10, 16)]
     found = read(dump(item(1, "Ada", 5, P31=[10, 99]), *chain), min_prior=1)
-    types = "class 10", "Q99", "class 11", "class 12", "class 13", "Q10"
+    types = "class 10", "Q99", "class 11", "class 12", "class 13", "Q10", "Q11", "Q12", "Q13"
     assert found == {"Q1": Entry("Q1", "Ada", "", (), 5, types)}
 
 
