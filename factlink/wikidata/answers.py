@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 BATCH = 50
 """The most ids in one request, and the most hits in one answer."""
+_DOUBTFUL = 5
+"""Of the best hits, how many are fetched to see whether the name is among their aliases."""
 _PROPS = "labels|aliases|descriptions|claims|sitelinks"
 _CLASSES = "P31", "P279"
 
@@ -55,16 +57,21 @@ class Answers:
         self.api, self.path, self._database = api, path, database
         database.execute("CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer)")
 
-    def named(self, name: str, most: int) -> list[str]:
-        """The items with this whole label or alias, in the order of Wikidata's search."""
-        found: dict[str, None] = {}
+    def candidates(self, name: str, most: int) -> list[str]:
+        """In the search's order: `most` items that have this name, and a few that may have it.
+
+        A hit shows only its first term that starts with the name. So for "New York", it shows the
+        label "New York City", and not the alias that is the name itself.
+        """
+        hits: dict[str, bool] = {}
         offset = 0
-        while offset is not None and len(found) < most:
-            if (page := self._kept(question := f"search {offset} {name.lower()}")) is None:
+        while offset is not None and sum(hits.values()) < most:
+            if (page := self._kept(question := f"hits {offset} {name.lower()}")) is None:
                 self._keep({question: (page := self._search(name, offset))})
-            ids, offset = page
-            found |= dict.fromkeys(ids)
-        return list(found)[:most]
+            found, offset = page
+            hits |= found
+        surplus = set([id_ for id_, is_sure in hits.items() if is_sure][most:])
+        return [id_ for id_ in hits if id_ not in surplus]
 
     def entity(self, id_: str) -> dict[str, Any] | None:
         """None if it is not fetched yet, and {} if it is deleted. A merged one has another id."""
@@ -75,22 +82,23 @@ class Answers:
         with tqdm(total=len(waiting), unit=f" {unit}", leave=False, disable=None) as bar:
             while batch := waiting[:BATCH]:
                 self._keep(got := self._get(batch))
-                waiting[:BATCH] = [id_ for id_ in batch if id_ not in got]
-                bar.update(len(got))
+                waiting[:BATCH] = left = [id_ for id_ in batch if id_ not in got]
+                bar.update(len(batch) - len(left))
 
-    def _search(self, name: str, offset: int) -> tuple[list[str], int | None]:
-        """One page's ids, and where the next starts. The search takes a name for a prefix."""
+    def _search(self, name: str, offset: int) -> tuple[dict[str, bool], int | None]:
+        """One page's candidates, each with whether it is sure, and where the next page starts."""
         page = {"limit": BATCH, "continue": offset}
         reply = self.api.get("wbsearchentities", search=name, language="en", type="item", **page)
+        hits, key = dict[str, bool](), name_key(name)
         with self._understanding():
-            ids = [
-                str(hit["id"])
-                for hit in reply["search"]
-                if hit["match"].get("language") in wikidata.LANGUAGES
-                and name_key(hit["match"]["text"]) == name_key(name)
-            ]
+            for rank, hit in enumerate(reply["search"], offset):
+                is_english = hit["match"].get("language") in wikidata.LANGUAGES
+                if is_english and hit.get("description") != "Wikimedia disambiguation page":
+                    is_sure = name_key(hit["match"]["text"]) == key
+                    if is_sure or rank < _DOUBTFUL:
+                        hits[str(hit["id"])] = is_sure
             following = int(reply.get("search-continue", 0))
-        return ids, following if ids and following > offset else None
+        return hits, following if any(hits.values()) and following > offset else None
 
     def _get(self, ids: list[str]) -> dict[str, Any]:
         """An answer that would be too large lacks some of them, but never all."""
@@ -100,7 +108,7 @@ class Answers:
             got = {id_: _trimmed(reply["entities"][id_]) for id_ in ids if id_ in reply["entities"]}
             if not got:
                 raise KeyError(ids[0])
-        return got
+        return {item["id"]: item for item in got.values() if item} | got  # A merged one's new id.
 
     @contextlib.contextmanager
     def _understanding(self) -> Iterator[None]:
@@ -117,7 +125,7 @@ class Answers:
     def _keep(self, answers: dict[str, Any]) -> None:
         rows = ((question, json.dumps(answer)) for question, answer in answers.items())
         with self._database:
-            self._database.executemany("INSERT INTO answers VALUES (?,?)", rows)
+            self._database.executemany("INSERT OR REPLACE INTO answers VALUES (?,?)", rows)
 
 
 def _trimmed(entity: dict[str, Any]) -> dict[str, Any]:
@@ -127,5 +135,6 @@ def _trimmed(entity: dict[str, Any]) -> dict[str, Any]:
     kept = {key: entity.get(key) for key in ("id", "labels", "aliases", "descriptions")}
     kept["claims"] = {key: wikidata.values(entity, key) for key in _CLASSES}
     kept["sitelinks"] = list(entity.get("sitelinks") or ())
-    wikidata.unwanted(kept) or wikidata.record_of(kept)  # What cannot be read is not kept.
+    if not wikidata.unwanted(kept):
+        wikidata.record_of(kept)  # It raises an error if it cannot be read, so that it is not kept.
     return kept

@@ -39,7 +39,8 @@ class Api:
     def __init__(self, endpoint: str, contact: str | None) -> None:
         self.endpoint, self.requests, self._contact = endpoint, 0, contact
         is_wikidata = f".{urlsplit(endpoint).hostname}".endswith(f".{WIKIDATA}")
-        self._pause, self._next = is_wikidata * 60 / _PER_MINUTE[bool(contact)], 0.0
+        self._pause = 60 / _PER_MINUTE[bool(contact)] if is_wikidata else 0
+        self._next = 0.0
         version, about = importlib.metadata.version("factlink"), contact or "no contact given"
         self._session = requests.Session()
         self._session.headers["User-Agent"] = (
@@ -91,9 +92,10 @@ class Api:
         if reply.status_code in _BUSY_STATUSES:
             raise _Busy(status, _retry_after(reply))
         if reply.status_code == 403:
-            raise self.fault(
-                f"it refuses this program ({status})", "Give your address as --contact"
-            )
+            remedy = "Give your address as --contact"
+            if self._contact:
+                remedy = "Try again later, or from another network"
+            raise self.fault(f"it refuses this program ({status})", remedy)
         if reply.is_redirect:
             target = reply.headers["Location"].partition("?")[0]
             raise self.fault(f"it has moved to {target!r:.200}", "Give that as --endpoint")

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     with open_answers(args.endpoint, args.contact) as answers:
         found = _find(answers, names, args.limit)
         there = _entities_in(args.output)
-        new = list(entities.records(answers, (found[id_] for id_ in found if id_ not in there)))
+        new = list(entities.records(answers, (id_ for id_ in found if id_ not in there)))
         logger.info("Requests: %d. The answers are kept in %s.", answers.api.requests, answers.path)
         _store(new, args.output)
     logger.info(
@@ -64,21 +64,21 @@ def _entities_in(output: Path) -> Container[str]:
     return ()
 
 
-def _find(answers: Answers, names: list[str], most: int) -> dict[str, str]:
-    """Each entity's id, with the one that it was asked for by. They differ for a merged item."""
+def _find(answers: Answers, names: list[str], most: int) -> list[str]:
+    """The ids of the names' entities, each once."""
     bar = tqdm(names, unit=" names", leave=False, disable=None)
-    hits = {name: answers.named(name, most) for name in bar}
-    answers.fetch(ids := list(itertools.chain(*hits.values())), "entities")
-    own = {id_: item["id"] for id_ in ids if (item := entities.usable(answers, id_))}
-    if not own:
+    candidates = {name: answers.candidates(name, most) for name in bar}
+    answers.fetch(itertools.chain(*candidates.values()), "entities")
+    found = {name: entities.named(answers, name, candidates[name], most) for name in names}
+    if not any(found.values()):
         raise FactlinkError(
             f"{answers.api.endpoint}: it has an entity for none of the {len(names)} names. See "
             "them with --dry_run, or build a knowledge base of your own with `factlink kb build`."
         )
-    if unknown := [name for name in names if not any(id_ in own for id_ in hits[name])]:
+    if unknown := [name for name in names if not found[name]]:
         some = printable("; ".join(unknown[:_SHOWN]))
         logger.info("%d of the names have no entity there, such as: %s", len(unknown), some)
-    return {id_: asked for asked, id_ in own.items()}
+    return list(dict.fromkeys(itertools.chain(*found.values())))
 
 
 def _store(new: list[dict[str, Any]], output: Path) -> None:

@@ -50,7 +50,7 @@ class Wikibase:
         return [query["ids"].split("|") for query in self.asked if "ids" in query]
 
     def wbsearchentities(self, query):
-        """By prefix, in any language."""
+        """By prefix, in any language. A hit shows the first of its terms that matches."""
         hits, start, limit = [], int(query.get("continue", 0)), min(50, int(query.get("limit", 7)))
         for id_, own in self.items.items():
             ((language, label),) = own["labels"].items()
@@ -59,6 +59,8 @@ class Wikibase:
                 if term["value"].lower().startswith(query["search"].lower()):
                     hit = {"id": id_, "title": id_, "pageid": 1, "display": {"label": label}}
                     hit["match"] = {"type": kind, "language": language, "text": term["value"]}
+                    if about := own["descriptions"].get(language):
+                        hit["description"] = about["value"]
                     hits.append(hit | {"repository": "wikidata", "label": label["value"]})
                     break
         more = {"search-continue": start + limit} if len(hits) > start + limit <= 50 else {}

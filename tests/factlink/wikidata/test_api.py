@@ -69,3 +69,9 @@ def test_requests_keep_to_wikimedias_rate(wikibase, monkeypatch, caplog, contact
     search(wikibase, contact, times=3)
     assert wikibase.waits == pytest.approx([pause, pause])
     assert caplog.text.count("--contact") == (contact is None)
+
+
+def test_a_refusal_does_not_ask_for_a_contact_that_was_given(wikibase):
+    wikibase.faults = {1: (403, {}, "")}
+    with pytest.raises(FactlinkError, match="another network"):
+        search(wikibase, "ada@example.org")

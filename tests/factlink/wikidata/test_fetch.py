@@ -60,9 +60,9 @@ def test_it_sends_the_names_alone_and_builds_their_entities(fetch, wikibase):
     )
     assert "Knowledge base:" not in result.err
     assert wikibase.searches() == [("Marie Curie", 0), ("Warsaw", 0)]
-    assert wikibase.batches() == [["Q7186", "Q270"], ["Q5", "Q515"], ["Q486972"]]
+    assert wikibase.batches() == [["Q7186", "Q270", "Q41644"], ["Q5", "Q515"], ["Q486972"]]
     assert not re.search("born|1867|She|left", str(wikibase.asked))
-    town = "city", "human settlement", "Q515"
+    town = "city", "human settlement", "Q515", "Q486972"
     assert list(open_kb(Path("kb"))) == [
         Entry("Q7186", "Marie Curie", "", ("Maria Skłodowska",), 3, ("human", "Q5")),
         Entry("Q270", "Warsaw", "capital of Poland", ("Warszawa",), 2, town),
@@ -105,13 +105,33 @@ def test_namesakes_are_paged_and_fetched_in_batches_as_far_as_needed(fetch, wiki
     assert ids() == {f"Q{number}" for number in range(1000, 1005)}
     fetch("Arden and Brill", "--limit=60")
     assert wikibase.searches() == [("Arden", 0), ("Brill", 0), ("Arden", 50)]
-    assert list(map(len, wikibase.batches())) == [5, 50, 5] and len(ids()) == 60
+    assert list(map(len, wikibase.batches())) == [10, 50, 5] and len(ids()) == 60
 
 
 def test_what_an_answer_had_no_room_for_is_asked_next(fetch, wikibase):
     wikibase.most_entities = 1
     fetch(CURIE)
-    assert wikibase.batches()[:2] == [["Q7186", "Q270"], ["Q270"]] and ids() == {"Q7186", "Q270"}
+    assert wikibase.batches()[1:3] == [["Q270", "Q41644"], ["Q41644"]]
+    assert ids() == {"Q7186", "Q270"}
+
+
+def test_an_alias_is_found_though_the_label_starts_with_it(fetch, wikibase):
+    wikibase.add("Q1", "New York", about="Wikimedia disambiguation page", of=["Q4167410"])
+    wikibase.add("Q2", "New York Times")
+    wikibase.add("Q60", "New York City", "NYC", "New York")
+    wikibase.add("Q1384", "New York")
+    wikibase.add("Q3", "New York")
+    assert fetch("New York", "--limit=2").status == 0 and ids() == {"Q60", "Q1384"}
+    assert wikibase.batches() == [["Q2", "Q60", "Q1384", "Q3"]]
+
+
+def test_a_merged_item_is_stored_under_its_new_id(fetch, wikibase):
+    wikibase.add("Q1", "Warszawa")
+    wikibase.merged = {"Q1": "Q9"}
+    wikibase.add("Q9", "Syrena", "Warszawa")
+    wikibase.items = {"Q1": wikibase.items["Q1"], "Q9": wikibase.items["Q9"]}
+    assert fetch("Warszawa", "--limit=1").status == 0 and ids() == {"Q9"}
+    assert wikibase.batches() == [["Q1"]]
 
 
 def test_merged_deleted_foreign_and_disambiguation_items_are_no_entities(fetch, wikibase):
@@ -167,11 +187,11 @@ def test_the_answers_are_private_and_a_second_run_waits_for_them(wikibase, monke
 
     def second():
         with answers.open_answers(wikibase.url, None) as own:
-            asked.append(own.named("Ada", 1))
+            asked.append(own.candidates("Ada", 1))
 
     with answers.open_answers(wikibase.url, None) as first:
         (thread := threading.Thread(target=second)).start()
-        assert waiting.wait(60) and first.named("Ada", 1) == [] == asked
+        assert waiting.wait(60) and first.candidates("Ada", 1) == [] == asked
     thread.join()
     assert asked == [[]] and len(wikibase.asked) == 1
     assert os.name == "nt" or first.path.parent.stat().st_mode & 0o077 == 0
