@@ -4,6 +4,7 @@ The parser tells the lines of a block, but no place within them. So the pieces t
 found again in those lines, in order. What lies between two of them is a mark.
 """
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from factlink_core.text.sentences import PARAGRAPH
 _WORD = re.compile(r"[^\W_]+|\S")
 _LINE = re.compile(r".*\n|.+")
 _MARKS = str.maketrans(dict.fromkeys("*_~`[]!#>\\=+-", " "))
+_REFERENCE = re.compile(r"&#?\w{1,32};")
 _Rule = Callable[[rules_inline.StateInline, bool], bool]
 
 
@@ -52,8 +54,16 @@ def without_markdown(text: str) -> str:
             if (at := text.find(piece, max(done, start), end)) >= 0:
                 kept += text[done:at].translate(_MARKS), piece if is_read else " " * len(piece)
                 done = at + len(piece)
-    plain = "".join(kept) + text[done:].translate(_MARKS)
+    plain = _REFERENCE.sub(_sign, "".join(kept) + text[done:].translate(_MARKS))
     return re.sub("[\r\n]", lambda m: PARAGRAPH if m.end() in block_ends else m[0], plain)
+
+
+def _sign(reference: re.Match[str]) -> str:
+    """The `&` of `AT&amp;T`. A letter stays as written, since the spaces would split its word."""
+    sign = html.unescape(reference[0])
+    if len(sign) != 1 or sign.isalnum():
+        return reference[0]
+    return sign.strip().ljust(len(reference[0]))
 
 
 def _block_pieces(block: Token, text: str, start: int, end: int) -> Iterator[tuple[str, bool]]:

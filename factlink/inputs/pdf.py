@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from factlink.inputs import symbol_font
 from factlink_core.corpus.documents import Document
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
@@ -26,6 +27,8 @@ _PAGE_NUMBER = re.compile(r"(?i)\W*(page )?\0-?\d+\0( ?(of|/) ?\d+)?\W*")
 """As `_forms` gives it."""
 _RUNNING = 3
 """The most lines of headers and footers at each end of a page's text."""
+_MARGIN = 1 / 5
+"""The share of a page's height, at its top and at its foot, in which those may stand."""
 _STAMP = 200
 """A scanned page may have this many characters, such as an archive's stamp."""
 _OCR = "Add a text layer with an OCR program, such as OCRmyPDF."
@@ -37,20 +40,29 @@ class _Letter(NamedTuple):
     size: float
     height: float
     """Of its baseline, towards the top of the letter, however that is turned."""
+    is_in_margin: bool
+
+
+class _Text(NamedTuple):
+    """That of a page."""
+
+    text: str
+    marginal: set[str]
+    """The words of the lines that, by their place and size, may be headers or footers."""
+    fault: str
 
 
 def read_pdf(content: bytes, name: str) -> Document:
     """A form feed stands between two pages."""
     pdfium = import_extra("pypdfium2", "files", f"{name}: reading a PDF")
-    pages, faults = list[str](), defaultdict[str, list[int]](list)
+    read, faults = list[_Text](), defaultdict[str, list[int]](list)
     try:
         with pdfium.PdfDocument(content) as pdf:
             pdf.init_forms()
             for number in range(1, len(pdf) + 1):
                 with contextlib.closing(pdf[number - 1]) as page:
-                    text, fault = _Page(pdfium.raw, page).read()
-                pages.append(text)
-                faults[fault].append(number)
+                    read.append(_Page(pdfium.raw, page).read())
+                faults[read[-1].fault].append(number)
             is_xfa = pdf.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL
             attached = pdf.count_attachments()
     except pdfium.PdfiumError as error:
@@ -65,14 +77,14 @@ def read_pdf(content: bytes, name: str) -> Document:
         raise FactlinkError(f"{name}: the PDF is an XFA form. Print it to a PDF, and give that.")
     if attached:
         logger.warning("%s: files are attached to it, and are not read. Save them apart.", name)
-    if not any(pages):
+    if not any(pages := [page.text for page in read]):
         raise FactlinkError(f"{name}: the PDF has no text: it is a scan, blank or damaged. {_OCR}")
     if b"%%EOF" not in content.rstrip(b"\0")[-2048:]:
         logger.warning("%s: the PDF is cut off, so text may be missing. Get a whole copy.", name)
     for fault in filter(None, faults):
         logger.warning("%s: %s %s", name, _listed(faults[fault]), fault)
     starts = tuple(itertools.accumulate((len(page) + 1 for page in pages[:-1]), initial=0))
-    unmarked = "\n".join(_without_running_lines(pages))
+    unmarked = "\n".join(_without_running_lines(read))
     return Document(name, "\f".join(pages), unmarked=unmarked, pages=starts)
 
 
@@ -81,21 +93,30 @@ class _Page:
 
     def __init__(self, raw: Any, page: Any) -> None:
         self._raw, self._page, self._text = raw, page, page.get_textpage()
+        self._box = page.get_bbox()
 
-    def read(self) -> tuple[str, str]:
-        """Its text, and what is wrong with that, if anything."""
-        count = self._text.count_chars()
-        codes = (self._raw.FPDFText_GetUnicode(self._text, index) for index in range(count))
-        characters = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
+    def read(self) -> _Text:
+        characters = "".join(map(self._character, range(self._text.count_chars())))
         lines = [line for line in _LINE.finditer(characters) if line[0].strip()]
         middles = [_middle(line) for line in lines]
-        gaps = self._gaps(lines, [self._letter(middle) for middle in middles])
-        body = "".join(gap + self._words(line) for gap, line in zip(gaps, lines, strict=False))
+        letters, words = list(map(self._letter, middles)), list(map(self._words, lines))
+        gaps = self._gaps(lines, letters)
+        body = "".join(gap + own for gap, own in zip(gaps, words, strict=False))
         text = "\n\n".join(filter(None, map(_clean, [body, *self._notes()])))
         if not text or (len(text) < _STAMP and self._is_a_picture()):
-            return text, _SCAN
+            return _Text(text, set(), _SCAN)
         unmapped = sum(self._raw.FPDFText_HasUnicodeMapError(self._text, n) == 1 for n in middles)
-        return text, _GARBLED * (unmapped > len(lines) / 2)
+        fault = _GARBLED if unmapped > len(lines) / 2 else ""
+        return _Text(text, _marginal(words, letters), fault)
+
+    def _character(self, index: int) -> str:
+        code = self._raw.FPDFText_GetUnicode(self._text, index)
+        if code in symbol_font.PRIVATE:
+            font = ctypes.create_string_buffer(256)
+            self._raw.FPDFText_GetFontInfo(self._text, index, font, len(font), None)
+            if b"Symbol" in font.value:
+                return symbol_font.from_symbol_font(chr(code))
+        return chr(code) if code < 0x110000 else "\ufffd"
 
     def _gaps(self, lines: Sequence[re.Match[str]], letters: Sequence[_Letter]) -> Iterator[str]:
         """What stands before each line."""
@@ -118,7 +139,7 @@ class _Page:
             at = line.start() + digit.start()
             before, own = self._letter(at - 1), self._letter(at)
             is_raised = own.size < before.size and own.height - before.height > before.size / 5
-            return " " * is_raised + digit[0]
+            return f" {digit[0]}" if is_raised else digit[0]
 
         return _DIGIT_IN_A_WORD.sub(apart, line[0]).strip().replace(_HYPHEN, "-")
 
@@ -128,7 +149,11 @@ class _Page:
         self._raw.FPDFText_GetCharOrigin(self._text, index, x, y)
         size = math.hypot(matrix.c, matrix.d) * self._raw.FPDFText_GetFontSize(self._text, index)
         turn = math.atan2(matrix.b, matrix.a)
-        return _Letter(abs(size), y.value * math.cos(turn) - x.value * math.sin(turn))
+        left, bottom, right, top = self._box
+        points = (x.value, y.value), (left, bottom), (right, top)
+        own, *edges = (y * math.cos(turn) - x * math.sin(turn) for x, y in points)
+        to_edge = min(abs(own - edge) for edge in edges)
+        return _Letter(abs(size), own, to_edge < _MARGIN * abs(edges[0] - edges[1]))
 
     def _notes(self) -> Iterator[str]:
         """Comments, text boxes and the filled fields of a form, which lie above the page."""
@@ -162,6 +187,17 @@ def _middle(line: re.Match[str]) -> int:
     return places[len(places) // 2]
 
 
+def _marginal(lines: Sequence[str], letters: Sequence[_Letter]) -> set[str]:
+    """The words of the lines near the top or the foot. A title in larger letters is no header."""
+    usual = statistics.median_low([letter.size for letter in letters] or [0])
+    return {
+        word
+        for line, letter in zip(lines, letters, strict=True)
+        if letter.is_in_margin and letter.size < 1.25 * usual
+        for word in _clean(line).split()
+    }
+
+
 def _string(get: Any, *arguments: Any) -> str:
     buffer = (ctypes.c_ushort * (get(*arguments, None, 0) // 2))()
     get(*arguments, buffer, ctypes.sizeof(buffer))
@@ -174,17 +210,18 @@ def _clean(text: str) -> str:
     return _CONTROL.sub(" ", re.sub("\r\n?", "\n", whole)).strip()
 
 
-def _without_running_lines(pages: Sequence[str]) -> list[str]:
+def _without_running_lines(pages: Sequence[_Text]) -> list[str]:
     """Page numbers and repeated headers become spaces, so that a sentence goes on over the page.
 
     A header or a footer stays on the first page that has it.
     """
-    parts = [re.split("(\n+)", page) for page in pages]  # Lines, and line ends between them.
+    parts = [re.split("(\n+)", page.text) for page in pages]  # Lines, and the ends between them.
     for edge, inwards in (0, 1), (-1, -1):
         open_ = set(range(len(pages)))
         for depth in range(_RUNNING):
             at = edge + inwards * 2 * depth
             lines = {n: parts[n][at] for n in sorted(open_) if len(parts[n]) > 2 * depth + 1}
+            lines = {n: own for n, own in lines.items() if pages[n].marginal >= set(own.split())}
             open_, unread = _repeated(lines)
             for number, part in itertools.product(unread, (at, at + inwards)):
                 parts[number][part] = " " * len(parts[number][part])
@@ -207,7 +244,7 @@ def _repeated(lines: dict[int, str]) -> tuple[set[int], set[int]]:
 
 def _forms(line: str, page: int) -> Iterator[str]:
     """What a line has in common with the same line of other pages, whichever number counts them."""
-    if not line.endswith("."):
+    if not line.endswith(".") or line.endswith(" et al."):
         yield line
         for own in re.finditer(r"\b\d{1,5}\b", line):
             yield f"{line[: own.start()]}\0{int(own[0]) - page}\0{line[own.end() :]}"

@@ -53,6 +53,10 @@ def test_each_character_that_stays_keeps_its_offset(text):
         ("```\nAda left\n", "Ada left"),
         ("<Ada Moss> <b>left</b>\n\n[^1]: Warsaw.", "<Ada Moss> left [^1]: Warsaw."),
         ("|a|\n|-|\n|[Ada](u)|Bo|", "|a| | | | Ada |Bo|"),
+        (
+            "AT&amp;T, Ada&nbsp;Moss&#10;&#8212; Ren&eacute;e &x;",
+            "AT& T, Ada Moss — Ren&eacute;e &x;",
+        ),
         (">" * 40 + " Ada", "Ada"),
     ],
 )

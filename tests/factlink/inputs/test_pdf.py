@@ -66,6 +66,32 @@ def test_lines_that_only_look_alike_are_read(pdf, pages):
     assert document.readable.split() == document.text.split()
 
 
+@pytest.mark.parametrize(("turn", "on_page"), [("", ""), ("0 1 -1 0 790 0 cm", "/Rotate 90")])
+def test_a_title_or_a_line_amid_the_page_is_read_though_it_repeats(pdf, turn, on_page):
+    def page(number, name):
+        title = f"/F 20 Tf (Apollo {10 + number})' /F 10 Tf"
+        return f"{turn} BT 24 TL 72 760 Td {title} 0 -250 Td ({name})' (Born in Ohio)' ET"
+
+    document = read_pdf(pdf(page(1, "Ada"), page(2, "Bo"), on_page=on_page), "a.pdf")
+    assert document.readable.split() == document.text.split() and "Apollo 12" in document.text
+
+
+def test_a_papers_header_and_the_number_at_its_foot_are_not_read(pdf):
+    def page(number, line):
+        return f"BT /F 10 Tf 12 TL 72 760 Td (Moss et al.)' ({line})' 0 -690 Td ({number})' ET"
+
+    document = read_pdf(pdf(page(1, "Ada was born in"), page(2, "Arden.")), "a.pdf")
+    assert " ".join(document.readable.split()) == "Moss et al. Ada was born in Arden."
+
+
+@pytest.mark.parametrize(("font", "text"), [("ABCDEF+SymbolMT", "β"), ("Wingdings", "\uf062")])
+def test_a_greek_letter_of_the_symbol_font_is_that_letter(pdf, font, text):
+    letters = "1 beginbfchar <62> <F062> endbfchar"
+    parts = {"more": [f"<</Length {len(letters)}>>stream\n{letters}\nendstream"]}
+    content = pdf(["b"], in_font=f"/Subtype/TrueType/BaseFont/{font}/ToUnicode 5 0 R", **parts)
+    assert read_pdf(content, "a.pdf").text == text
+
+
 def test_the_pages_that_are_scans_are_named(pdf, caplog):
     stamped = f"{SCAN} BT /F 8 Tf 9 9 Td (Archive copy) Tj ET"
     recognised = f"{SCAN} BT 3 Tr /F 4 Tf 9 700 Td ({'Bo left. ' * 30}) Tj ET"

@@ -66,6 +66,9 @@ RAISED = '<vertAlign w:val="superscript"/>'
         (f"<hyperlink>{run('A')}</hyperlink><sdt><sdtContent>{run('B')}</sdtContent></sdt>", "AB"),
         (f"<ins>{run('new')}</ins><del><r><delText>old</delText><br/></r></del>.", "new"),
         (f"<moveFrom>{run('A')}</moveFrom>{run('B')}<moveTo>{run('A')}</moveTo>", "BA"),
+        (f'{run("TNF-")}<r><sym w:font="Symbol" w:char="F061"/></r>', "TNF-\u03b1"),
+        (f'{run("a")}<r><sym w:font="Wingdings" w:char="F061"/></r>{run("b")}', "a b"),
+        (run("b\uf06d2", '<rFonts w:ascii="Symbol"/>') + run("b"), "βμ2b"),
         (f"<r><instrText>PAGE</instrText></r>{run('3')}", "3"),
         ("<r><t>a</t><tab/><t>b</t><br/><t>c</t><noBreakHyphen/><t>d</t></r>", "a\tb\nc-d"),
         (
@@ -103,6 +106,13 @@ def test_the_strict_form_and_a_file_with_macros_are_read(word, old, new):
     assert read_word(rezipped(word("Ada left."), old, new), "a.docx").text == "Ada left."
 
 
+@pytest.mark.parametrize("target", [b"NULL", b"../NULL", b"#_top"])
+def test_a_link_to_a_part_that_is_not_there_stops_nothing(word, target):
+    content = word("Ada", change=lambda document: attach(document, "image"))
+    broken = rezipped(content, b'Target="image.xml"', b'Target="%s"' % target)
+    assert broken != rezipped(content, b"", b"") and read_word(broken, "a.docx").text == "Ada"
+
+
 def test_what_is_embedded_and_not_read_is_reported(word, caplog):
     content = word("Ada", change=lambda own: [attach(own, kind) for kind in ("chart", "aFChunk")])
     assert read_word(content, "a.docx").text == "Ada"
@@ -117,7 +127,7 @@ def test_a_file_that_gives_no_text_says_why(word):
         (word(change=lambda document: attach(document, "image")), "pictures and no text"),
         (word("Ada")[:9000], "cut off"),
         (rezipped(word("Ada"), b"</w:body>", b""), "damaged"),
-        (rezipped(word(), b"wordprocessingml.document", b"spreadsheetml.sheet"), "no Word file"),
+        (rezipped(word(), b"w:document", b"w:workbook"), "no Word file"),
     ]:
         with pytest.raises(FactlinkError, match=rf"^a\.docx: .*{cause}"):
             read_word(content, "a.docx")
