@@ -41,7 +41,7 @@ def reviewed(gold: Document, found: Document, kb: KnowledgeBase) -> dict[str, An
         if claim.pairs and triple.fact not in found.facts:
             head, tail = (lesson.mentions[number].span for number in claim.pairs[0])
             right.append(triple.to_dict() | {"head_span": list(head), "tail_span": list(tail)})
-    return found.to_dict() | {"triples": right, "denied": wrong}
+    return found.to_dict() | {"triples": right, "denied": wrong, "reviewed": True}
 
 
 def main(data: Path, workdir: Path = Path("runs/review")) -> None:

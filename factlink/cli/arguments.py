@@ -182,6 +182,8 @@ def _split(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="FILE", help="a review, or any other corpus file")
     add("--kb", metavar="PATH", help="the knowledge base that the server had")
+    help_ = "a relation of your own that the server had; may be repeated"
+    add("--relation", action="append", dest="relations", metavar='"NAME: DESCRIPTION"', help=help_)
     add("--output", required=True, type=Path, metavar="DIR", help="a new folder")
 
 

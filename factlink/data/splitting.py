@@ -11,10 +11,10 @@ from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.text.passages import name_key
+from reader_jax.training.lessons import STATUSES, objects
 
 _DEAL = "train", "dev", *3 * ["train"]
 """Where the texts go in turn, those with a fact apart from those with none."""
-_STATUSES = "triples", "denied", "unsure"
 
 Line = dict[str, Any]
 
@@ -52,9 +52,15 @@ def split_corpus(
 
 
 def _require_sound(place: str, line: Line, kb: KnowledgeBase) -> None:
-    for status in _STATUSES:
+    for status in STATUSES:
         own = line if status == "triples" else line | {"triples": line.get(status) or []}
         [document] = parse_documents([(place, own)], labelled=True)
         for message in unknown_ids(document, kb, kb.relations):
             fault = message.rpartition(" Add it")[0]
-            raise FactlinkError(f"{fault} Give the --kb that the text was reviewed with.")
+            raise FactlinkError(f"{fault} Give the --kb, and any --relation, that the server had.")
+    is_scored = (triple.get("score") is not None for triple in objects(line, "triples", place))
+    if not line.get("reviewed") and any(is_scored):
+        raise FactlinkError(
+            f"{place}: these facts have scores, so they are a model's output and not labels. Give "
+            'the file of "Download the review", or add "reviewed": true to each checked line.'
+        )

@@ -33,6 +33,16 @@ def test_reviewed_texts_become_a_folder_that_check_passes(
     assert command("check", tmp_path / "data", f"--checkpoint={bed_run}").status == 0
 
 
+def test_the_servers_own_relations_keep_their_descriptions(command, jsonl, toy_data, tmp_path):
+    fact = BORN | {"relation": "hails from", "score": 0.9}
+    review = jsonl("a.jsonl", [line(n, triples=[fact], reviewed=True) for n in (1, 2)])
+    words = "split", review, f"--kb={toy_data}", f"--output={tmp_path / 'data'}"
+    assert "and any --relation, that the server had" in command(*words).err
+    assert command(*words, "--relation=hails from: a person's home town").status == 0
+    [relation] = read(tmp_path / "data" / "relations.jsonl")
+    assert (relation["id"], relation["description"]) == ("hails from", "a person's home town")
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
@@ -42,6 +52,7 @@ def test_reviewed_texts_become_a_folder_that_check_passes(
             ':2: entity "t9" is not in the knowledge base. G',
         ),
         (line(2, unsure=[BORN | {"head_span": [0, 99]}]), ':2: "head_span" is [0, 99]'),
+        (line(2, triples=[BORN | {"Score": 0.9}]), ":2: these facts have scores"),
         ({"text": "Only text."}, ':2: "triples" is missing'),
     ],
 )
