@@ -52,13 +52,15 @@ class Extractor:
         if verifier:
             found = resources.find_checkpoint(verifier)
             self._verifier = Verifier(found, self.trained_relations.keys(), self.kb.stands_across)
-        self.new_entities = kb is None if new_entities is None else new_entities
+        self.takes_new_entities = True
         try:
-            list(self.extract([]))  # A model that takes no new entities says so now.
+            list(self.extract([], new_entities=True))  # A model that takes none says so now.
         except FactlinkError:
             if new_entities:
                 raise
-            self.new_entities = False
+            self.takes_new_entities = False
+        is_wanted = kb is None if new_entities is None else new_entities
+        self.new_entities = is_wanted and self.takes_new_entities
 
     @property
     def relations(self) -> dict[str, str]:

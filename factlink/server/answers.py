@@ -1,18 +1,21 @@
 """Extracted documents as the body of an answer, in each output format."""
 
+import contextlib
 import io
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from factlink.exports import formats, neo4j, spreadsheet
 from factlink.server.schemas import Output
 from factlink_core.corpus.documents import Document
-from factlink_core.kb.store import KnowledgeBase
+from factlink_core.errors import FactlinkError
+from factlink_core.kb.store import DamagedKnowledgeBaseError, KnowledgeBase
 
 FILES = {
     "jsonl": ("facts.jsonl", "application/x-ndjson"),
@@ -25,6 +28,17 @@ FILES = {
 }
 """The name and the media type of each format but `json`."""
 DESCRIBED: dict[int | str, Any] = {200: {"content": {media: {} for _, media in FILES.values()}}}
+
+
+@contextlib.contextmanager
+def refusing_faults() -> Iterator[None]:
+    """A fault of the request is answered with 422. A damaged knowledge base is the server's."""
+    try:
+        yield
+    except DamagedKnowledgeBaseError:
+        raise
+    except FactlinkError as error:
+        raise HTTPException(422, str(error)) from error
 
 
 def answer(documents: Iterable[Document], asked: Output, kb: KnowledgeBase) -> Response:

@@ -23,7 +23,6 @@ from factlink.server.guard import Guard, Rules, Uploads
 from factlink_core.corpus.documents import Document, Key
 from factlink_core.corpus.known_facts import as_ids, can_come_out
 from factlink_core.errors import FactlinkError
-from factlink_core.kb.store import DamagedKnowledgeBaseError
 
 _FOLDER = Path(__file__).with_name("page")
 _POLICY = (
@@ -105,16 +104,12 @@ def _api(extractor: Extractor, batcher: Batcher, min_score: float) -> APIRouter:
         ]
         lowest = min_score if asked.min_score is None else asked.min_score
         new = extractor.new_entities if asked.new_entities is None else asked.new_entities
-        try:
+        with answers.refusing_faults():
             known, warning = await run_in_threadpool(_known, asked, extractor)
             selection = Selection(_relations(asked, extractor), asked.only, known)
             batcher.submit(job := Job(documents, lowest, new, factlink_job))
             found = await _unless_gone(request, job)
             answer = await run_in_threadpool(answers.answer, map(selection, found), asked, kb)
-        except DamagedKnowledgeBaseError:
-            raise
-        except FactlinkError as error:
-            raise HTTPException(422, str(error)) from error
         answer.headers.update(warning)
         return answer
 

@@ -1,10 +1,11 @@
 """The routes that the page needs beside `/extract`. None runs the model, or keeps anything."""
 
 import functools
+import weakref
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
@@ -14,8 +15,8 @@ from factlink.server import answers, schemas
 from factlink.server.batcher import Batcher
 from factlink.server.schemas import Text
 from factlink_core.corpus.documents import Document, Span, Triple, read_span
-from factlink_core.errors import FactlinkError
-from factlink_core.kb.store import DamagedKnowledgeBaseError
+from factlink_core.kb.names import new_id
+from factlink_core.text.passages import name_key
 from factlink_core.text.sentences import split_sentences
 from reader_jax.text.values import read_date, read_quantity
 
@@ -76,10 +77,10 @@ class Ids(BaseModel):
 
 
 def make_router(extractor: Extractor, batcher: Batcher, names: Names, max_body: int) -> APIRouter:
-    router, kb = (
-        APIRouter(prefix="/review", tags=["for the page, and open to change"]),
-        extractor.kb,
-    )
+    router = APIRouter(prefix="/review", tags=["for the page, and open to change"])
+    kb = extractor.kb
+    # By a job's answer, so that its count of sentences goes when the job does.
+    sentences = weakref.WeakKeyDictionary[object, int]()
 
     @functools.lru_cache(maxsize=1)
     def count(_revision: int) -> int:
@@ -92,15 +93,22 @@ def make_router(extractor: Extractor, batcher: Batcher, names: Names, max_body: 
         relations = [{"id": r.id, "name": r.name, "description": r.description} for r in listed]
         with kb.snapshot() as revision:
             size = count(revision)
-        return names._asdict() | {"entities": size, "relations": relations, "max_body": max_body}
+        return names._asdict() | {
+            "entities": size,
+            "relations": relations,
+            "max_body": max_body,
+            "takes_new_entities": extractor.takes_new_entities,
+        }
 
     @router.get("/progress")
     def progress(job: str) -> Any:
         """Of the request to `/extract` that has this `Factlink-Job` header, while it runs."""
         if not (own := batcher.named.get(job)) or not own.sentences_read:
             return {"share": None}
-        total = sum(1 for document in own.documents for _ in split_sentences(document.readable))
-        return {"share": min(1, own.sentences_read / max(1, total))}
+        if own.answer not in sentences:
+            texts = (document.readable for document in own.documents)
+            sentences[own.answer] = sum(1 for text in texts for _ in split_sentences(text))
+        return {"share": min(1, own.sentences_read / max(1, sentences[own.answer]))}
 
     @router.post("/entities", response_model=schemas.Entities, response_model_exclude_none=True)
     def entities(asked: Ids) -> Any:
@@ -108,12 +116,15 @@ def make_router(extractor: Extractor, batcher: Batcher, names: Names, max_body: 
         with kb.snapshot():
             return schemas.Entities.of(kb[id_] for id_ in dict.fromkeys(asked.ids) if id_ in kb)
 
-    @router.get("/value")
-    def value(
-        text: Annotated[str, Query(max_length=2000)], kind: Literal["date", "quantity"]
+    @router.get("/mention")
+    def mention(
+        text: Annotated[str, Query(max_length=2000)], kind: Literal["entity", "date", "quantity"]
     ) -> Any:
-        """The words as a fact's tail would have them."""
-        return (read_date if kind == "date" else read_quantity)(text)._asdict()
+        """The id that the model would give these words, as a value or as an entity with no link."""
+        if kind == "entity":
+            return {"id": new_id(name_key(text))}
+        value = (read_date if kind == "date" else read_quantity)(text)
+        return {"id": value.text, "type": value.type} | ({"unit": value.unit} if value.unit else {})
 
     @router.post("/graph")
     def graph(asked: Drawing) -> Any:
@@ -126,11 +137,7 @@ def make_router(extractor: Extractor, batcher: Batcher, names: Names, max_body: 
     @router.post("/export", responses=answers.DESCRIBED)
     def export(asked: Export) -> Response:
         """Documents that `/extract` gave, in another format."""
-        try:
+        with answers.refusing_faults():
             return answers.answer([own.to_document() for own in asked.documents], asked, kb)
-        except DamagedKnowledgeBaseError:
-            raise
-        except FactlinkError as error:
-            raise HTTPException(422, str(error)) from error
 
     return router

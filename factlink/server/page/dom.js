@@ -49,5 +49,16 @@ export function rove(box, selector) {
   });
 }
 
+let actions = 0;
+for (const type of ["keydown", "pointerdown", "input"]) {
+  addEventListener(type, (event) => (actions += !event.repeat), true);
+}
+
+/** Gives a function that says whether the user has typed or clicked since. If so, the focus is theirs. */
+export function watchUser() {
+  const before = actions;
+  return () => actions !== before;
+}
+
 export const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;

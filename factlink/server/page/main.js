@@ -16,10 +16,14 @@ import * as state from "./work/state.js";
 let drawn = "";
 
 function draw(sight) {
-  $("new").checked = state.wantsNew();
+  $("new").checked = state.filter().newEntities;
   $("review").hidden = !sight;
+  const place = `${sight?.document.key} ${sight?.page}`;
+  const isNewPage = place !== drawn;
+  drawn = place;
+  // Another tab may have removed the text, and a dialog's spans belong to no other.
+  if (isNewPage) document.querySelector("dialog[open]")?.close();
   if (!sight) return;
-  const isNewPage = drawn !== (drawn = `${sight.document.key} ${sight.page}`);
   if (isNewPage) $("marked").scrollTop = 0;
   drawControls(sight);
   drawText(sight);

@@ -19,13 +19,13 @@ function saveLines(name, lines) {
 
 function saveReview() {
   saveLines("review.jsonl", state.ordered("given").map(toLine));
-  say("To train on it, start with: factlink split review.jsonl --output=my_data, and this server's --kb.");
+  say("To train on it, first run factlink split review.jsonl --output=my_data, with this server's --kb.");
 }
 
 async function saveFacts() {
   const [format, merge] = [$("format").value, $("merge").checked];
   const all = state.ordered("given");
-  const documents = all.filter((own) => own.isRead || own.isReviewed).map((own) => toOutput(own, state.lowest()));
+  const documents = all.filter((own) => own.isRead || own.isReviewed).map((own) => toOutput(own, state.filter()));
   if (format === "jsonl" && !merge) saveLines("facts.jsonl", documents);
   else {
     const bare = documents.find((own) => own.triples.some((triple) => spansOf(triple).length < 2));

@@ -5,6 +5,7 @@ import { about, askJson, kilobytes, sizeOf } from "./server.js";
 import { endProgress, say, showProgress } from "./status.js";
 import { fromLine } from "./work/corpus.js";
 import { takeFound } from "./work/edits.js";
+import { copyOf } from "./work/facts.js";
 import * as state from "./work/state.js";
 
 const BATCH_BYTES = 20_000;
@@ -23,14 +24,17 @@ export async function read(documents) {
   try {
     showProgress(message, null);
     state.look();
-    const limit = (await about()).max_body;
+    const { max_body: limit, takes_new_entities } = await about();
+    // Facts that will be hidden are asked for too. Training would take a missing one as false.
+    const options = { min_score: state.floor() / 100, new_entities: takes_new_entities };
     const sized = documents.map((document) => ({ document, size: sizeOf([document.text]) }));
     const fits = ({ size }) => size + OTHER_KEYS_BYTES <= limit;
     const total = bytes(sized.filter(fits));
     let done = 0;
     for (const batch of batches(sized.filter(fits), Math.min(BATCH_BYTES, limit - OTHER_KEYS_BYTES))) {
       const show = (share) => showProgress(message, (done + share * bytes(batch)) / total);
-      await readBatch(batch.map((item) => item.document), own.signal, show);
+      const wanted = batch.map((item) => item.document).filter(({ key }) => state.documents.has(key));
+      if (wanted.length) await readBatch(wanted, options, own.signal, show);
       show(1);
       done += bytes(batch);
     }
@@ -51,7 +55,7 @@ export async function read(documents) {
   }
 }
 
-async function readBatch(documents, signal, show) {
+async function readBatch(documents, options, signal, show) {
   const job = `${documents[0].key}-${Date.now()}`;
   let isOver = false;
   const poll = async () => {
@@ -62,30 +66,27 @@ async function readBatch(documents, signal, show) {
     poll();
   };
   poll();
-  const request = {
-    texts: documents.map((own) => own.text),
-    min_score: state.floor() / 100,
-    new_entities: state.wantsNew(),
-  };
+  const request = { texts: documents.map((own) => own.text), ...options };
   const answer = await askJson("extract", request, { signal, headers: { "Factlink-Job": job } })
     .finally(() => (isOver = true));
   // Meanwhile, a document may have been edited or removed.
   state.put(documents.flatMap(({ key }, index) => {
     const now = state.documents.get(key);
-    return now ? [takeFound(structuredClone(now), fromLine(answer.documents[index]))] : [];
+    return now ? [takeFound(copyOf(now), fromLine(answer.documents[index]))] : [];
   }));
 }
 
 const bytes = (items) => items.reduce((sum, { size }) => sum + size, 0);
 
 function* batches(items, most) {
-  let batch = [];
+  let [batch, size] = [[], 0];
   for (const item of items) {
-    if (batch.length && bytes(batch) + item.size > most) {
+    if (batch.length && size + item.size > most) {
       yield batch;
-      batch = [];
+      [batch, size] = [[], 0];
     }
     batch.push(item);
+    size += item.size;
   }
   if (batch.length) yield batch;
 }

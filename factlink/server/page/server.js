@@ -33,6 +33,10 @@ export const kilobytes = (bytes) => `${Math.ceil(bytes / 1000).toLocaleString("e
 
 export const about = () => askJson("review/about");
 
+/** The `id` that the model would give these words and, for a date or a quantity, `type` and `unit`. */
+export const asMention = (text, kind, options) =>
+  askJson(`review/mention?${new URLSearchParams({ text, kind })}`, null, options);
+
 const entities = new Map();
 
 /** The knowledge base's entry, null if it has none, and undefined until `lookUp` has asked. */

@@ -11,11 +11,13 @@ import threading
 import time
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from factlink import Document, Triple
 from factlink.inputs.resources import SAMPLE
+from factlink.server import review
 from factlink_core.kb.update import add_entities, remove_entities
 
 CURIE = "Marie Curie was born in Warsaw."
@@ -215,11 +217,13 @@ def test_a_named_job_tells_its_progress_and_stops_when_its_caller_leaves(
             ended.set()
 
     monkeypatch.setattr(extractor, "extract", slow)
+    monkeypatch.setattr(review, "split_sentences", split := Mock(wraps=review.split_sentences))
     ask, left = serve(), threading.Event()
     body = json.dumps({"texts": [f"{CURIE} {CURIE}", f"{CURIE} {CURIE}"]}).encode()
     with upload(ask, body, len(body), **{"Factlink-Job": "mine"}):
         assert halfway.wait(20)
-        assert ask("/review/progress?job=mine").json == {"share": 0.25}
+        assert [ask("/review/progress?job=mine").json for _ in range(3)] == 3 * [{"share": 0.25}]
+        assert split.call_count == 2  # Once for each text.
         assert ask("/review/progress?job=other").json == {"share": None}
     left.set()
     assert ended.wait(60) and not finished

@@ -12,7 +12,7 @@ FOUND = Document("1", CURIE, (BORN,), (("Q7186", (0, 11)), ("Q270", (24, 30))))
 def test_the_model_and_the_kb_are_named_without_their_folders(serve):
     about = serve(max_body=5000)("/review/about").json
     assert [about[key] for key in ("model", "kb", "max_body")] == ["bundled", "kb", 5000]
-    assert about["entities"] == 495
+    assert about["entities"] == 495 and about["takes_new_entities"]
     assert {relation["id"]: relation["name"] for relation in about["relations"]}[
         "P19"
     ] == "place of birth"
@@ -23,11 +23,14 @@ def test_entities_are_looked_up_by_id(serve):
     assert (found["name"], found["link"]) == ("Warsaw", "https://www.wikidata.org/wiki/Q270")
 
 
-def test_words_become_a_value(serve):
+def test_words_get_the_id_that_the_model_would_give_them(serve):
     ask = serve()
-    assert ask("/review/value?text=4+May+1961&kind=date").json["text"] == "1961-05-04"
-    value = {"text": "5000", "type": "quantity", "unit": "km"}
-    assert ask("/review/value?text=5,000+km&kind=quantity").json == value
+    for query, mention in (
+        ("text=4+May+1961&kind=date", {"id": "1961-05-04", "type": "date"}),
+        ("text=5,000+km&kind=quantity", {"id": "5000", "type": "quantity", "unit": "km"}),
+        ("text=Zo%C3%AB+Stra%C3%9Fe&kind=entity", {"id": "new:zoe_strasse"}),
+    ):
+        assert ask(f"/review/mention?{query}").json == mention
 
 
 @pytest.mark.parametrize("merge", [False, True])

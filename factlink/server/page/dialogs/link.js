@@ -1,11 +1,11 @@
 // An entity's description and link, and the search for a better one.
 
 import { $, make, onSubmit, rove } from "../dom.js";
-import { askJson, entity, lookUp, remember } from "../server.js";
+import { asMention, askJson, entity, lookUp, remember } from "../server.js";
 import { attempt } from "../status.js";
 import { describe, nameOf } from "../views/entities.js";
 import { relink } from "../work/edits.js";
-import { mentionsOf, nameIn, newId } from "../work/facts.js";
+import { mentionsOf, nameIn } from "../work/facts.js";
 import * as state from "../work/state.js";
 import { wordsAt } from "../work/text.js";
 import { openAdding } from "./adding.js";
@@ -57,7 +57,11 @@ async function search() {
   const { signal } = (latest = new AbortController());
   const { end, document } = subject;
   const text = $("query").value.trim();
-  const { entities } = await askJson(`kb/search?${new URLSearchParams({ text })}`, null, { signal });
+  const name = text || wordsOf(end);
+  const [{ entities }, unlinked] = await Promise.all([
+    askJson(`kb/search?${new URLSearchParams({ text })}`, null, { signal }),
+    asMention(name, "entity", { signal }),
+  ]);
   remember(entities);
   const matches = (own) => wordsAt(document.text, own.span).toLowerCase().includes(text.toLowerCase());
   const others = new Set(document.mentions.filter((own) => !own.type && matches(own)).map((own) => own.id));
@@ -65,8 +69,7 @@ async function search() {
   const here = [...others].slice(0, 10).map((id) => (
     { id, name: nameOf(document, { id }), description: "Another entity of this text." }
   ));
-  const name = text || wordsOf(end);
-  const own = { id: newId(name), name, description: "A new entity, which the knowledge base lacks." };
+  const own = { id: unlinked.id, name, description: "A new entity, which the knowledge base lacks." };
   const choices = [...entities, ...here, ...(others.has(own.id) ? [] : [own])];
   $("choices").replaceChildren(...choices.filter(({ id }) => id !== end.id).map(choice));
 }
@@ -74,7 +77,6 @@ async function search() {
 function choice({ id, name, description }, index) {
   const click = () => {
     close(dialog);
-    if (state.view.key !== subject.document.key) return;
     state.edit((own) => relink(own, subject.end, { id, name }, $("everywhere").checked, subject.fact));
   };
   const parts = [make("b", {}, name), " ", make("small", {}, id), make("br", {}), make("small", {}, description)];

@@ -1,10 +1,10 @@
 // Marking a name, a date or a number that the model missed or cut wrongly.
 
 import { $, onSubmit } from "../dom.js";
-import { askJson } from "../server.js";
+import { asMention } from "../server.js";
 import { attempt } from "../status.js";
 import { mark } from "../work/edits.js";
-import { NEW, newId } from "../work/facts.js";
+import { NEW } from "../work/facts.js";
 import * as state from "../work/state.js";
 import { overlap, placesOf, wordsAt } from "../work/text.js";
 import { close, optionAt, show } from "./dialog.js";
@@ -19,7 +19,7 @@ export function openMarking() {
   const range = selection.rangeCount ? selection.getRangeAt(0).cloneRange() : null;
   const isInText = $("marked").contains(range?.commonAncestorContainer ?? null);
   $("words").value = isInText ? String(range).replace(/\s+/g, " ").trim() : "";
-  $("kind").value = "";
+  $("kind").value = "entity";
   listPlaces();
   if (isInText) {
     range.setStart($("marked"), 0);
@@ -40,16 +40,13 @@ async function markWords() {
   const span = places[$("where").selectedIndex];
   if (!span) throw new Error("These words are not on this page of the text. Type whole words as they stand there.");
   const [name, kind] = [wordsAt(document.text, span).replace(/\s+/g, " "), $("kind").value];
+  const mention = { span, name, ...(await asMention(name, kind)) };
+  if (!dialog.open) return;
   const earlier = document.mentions.find((own) => overlap(own.span, span) && !own.type);
-  const isLinked = earlier && !earlier.id.startsWith(NEW);
-  let mention = { span, name, id: isLinked ? earlier.id : newId(name) };
-  if (kind) {
-    const value = await askJson(`review/value?${new URLSearchParams({ text: name, kind })}`);
-    mention = { span, name, id: value.text, type: value.type, unit: value.unit ?? undefined };
-  }
+  if (!mention.type && earlier && !earlier.id.startsWith(NEW)) mention.id = earlier.id;
   close(dialog);
   state.edit((own) => mark(own, mention));
-  if (!kind) openLink(mention);
+  if (!mention.type) openLink(mention);
 }
 
 $("mark").addEventListener("click", openMarking);

@@ -2,7 +2,7 @@
 
 import { $, counted } from "../dom.js";
 import { isReading } from "../reading.js";
-import { factsOf } from "../work/facts.js";
+import { isShown } from "../work/facts.js";
 import * as state from "../work/state.js";
 import { kindOf } from "./entities.js";
 
@@ -30,26 +30,27 @@ export function drawControls(sight) {
   const unread = all.filter((own) => !own.isRead).length;
   $("resume").hidden = !unread || isReading();
   $("resume").textContent = `Read ${counted(unread, "unread text")}`;
-  Object.assign($("score"), { min: state.floor(), value: state.lowest() });
-  $("lowest").value = $("score").ariaValueText = (state.lowest() / 100).toFixed(2);
+  const { lowest } = state.filter();
+  Object.assign($("score"), { min: state.floor(), value: lowest });
+  $("lowest").value = $("score").ariaValueText = (lowest / 100).toFixed(2);
   $("complete").checked = Boolean(document.complete);
   $("summary").textContent = document.isRead ? summary(sight) : "The model has not read this text yet.";
   $("done").textContent = `${all.filter((own) => own.isReviewed).length} of ${counted(all.length, "text")} reviewed.`;
 }
 
 /** It says why there are no more facts. */
-function summary({ document, shown }) {
-  const hidden = factsOf(document).length - shown.length;
-  const decided = shown.filter((fact) => fact.verdict).length;
+function summary({ document, allFacts }) {
+  const shownWith = (change) => allFacts.filter((fact) => isShown(fact, { ...state.filter(), ...change })).length;
+  const shown = shownWith({});
+  const [lower, unlinked] = [shownWith({ lowest: 0 }) - shown, shownWith({ newEntities: true }) - shown];
+  const decided = allFacts.filter((fact) => fact.verdict).length;
   const entities = [...new Map(document.mentions.filter((own) => !own.type).map((own) => [own.id, own])).values()];
   const lacking = entities.filter((own) => kindOf(own) === "new").length;
-  const parts = [`${counted(shown.length, "fact")}${decided ? `, ${decided} reviewed` : ""}.`];
-  if (hidden) parts.push(`A lower score shows ${hidden.toLocaleString("en")} more.`);
+  const parts = [`${counted(shown, "fact")}${decided ? `, ${decided} reviewed` : ""}.`];
+  if (lower) parts.push(`A lower score shows ${lower.toLocaleString("en")} more.`);
   if (!entities.length) parts.push("No name was found.");
   else if (lacking) parts.push(`Entities with no link to the knowledge base: ${lacking} of ${entities.length}.`);
-  if (!state.wantsNew() && (lacking || !entities.length)) {
-    parts.push("For facts about names with no link, tick the box above.");
-  }
+  if (unlinked) parts.push(`Tick the box above for ${counted(unlinked, "fact")} about them.`);
   return parts.join(" ");
 }
 
@@ -80,5 +81,6 @@ $("order").addEventListener("change", () => {
   state.look({ order, key: state.ordered(order)[0].key, page: 0 });
 });
 $("score").addEventListener("input", () => state.look({ lowest: $("score").valueAsNumber }));
+$("new").addEventListener("change", () => state.look({ newEntities: $("new").checked }));
 $("undo").addEventListener("click", state.undo);
 $("complete").addEventListener("change", () => state.edit((own) => (own.complete = $("complete").checked)));

@@ -1,6 +1,6 @@
 // Documents under review as lines of a corpus, and back.
 
-import { NEW, endsOf, isShown, keyOf } from "./facts.js";
+import { NEW, bestTriples, endsOf, isShown, keyOf, scoreOf } from "./facts.js";
 import { lettersOf } from "./text.js";
 
 const VALUE_TYPES = ["date", "quantity", "text"];
@@ -13,18 +13,28 @@ export function newDocument(id, text) {
 
 /** The documents of JSON Lines. A fault names its line. */
 export function parseLines(content, name) {
-  return content.split(/\r\n?|\n/).flatMap((line, index) => {
+  const [documents, notFromAReview] = [[], []];
+  for (const [index, source] of content.split(/\r\n?|\n/).entries()) {
+    if (!source.trim()) continue;
+    const place = `${name}:${index + 1}`;
     try {
-      return line.trim() ? [fromLine(parsed(line), `${name}:${index + 1}`)] : [];
+      const line = fields(parsed(source));
+      documents.push(fromLine(line, place));
+      if (line.reviewed === undefined) notFromAReview.push(documents.at(-1));
     } catch (error) {
-      throw new Error(`${name}:${index + 1}: ${error.message} Nothing was opened.`);
+      throw new Error(`${place}: ${error.message} Nothing was opened.`);
     }
-  });
+  }
+  // Beside lines that have labels, `"triples": []` is a label too: the text states no fact.
+  if (notFromAReview.some((own) => own.isReviewed)) {
+    for (const own of notFromAReview) own.isReviewed ||= own.isRead && !own.triples.length;
+  }
+  return documents;
 }
 
 /** A line of input, of `extract`'s output, of a corpus, or of an earlier review. */
 export function fromLine(line, defaultId) {
-  const { id, text, triples, denied, unsure, mentions, complete, reviewed, ...rest } = fields(line);
+  const { id, text, triples, denied, unsure, mentions, complete, reviewed, ...rest } = line;
   if (typeof text !== "string") {
     throw new Error('"text" is missing. Give a line for each text, as extract writes it without --merge.');
   }
@@ -36,14 +46,14 @@ export function fromLine(line, defaultId) {
     return { ...triple, verdict: verdictOf(triple) };
   });
   // In a model's output, a triple has a score, and nobody has accepted it.
-  const isLabel = (triple) => unsure || triple.score === undefined;
+  const isLabel = (triple) => reviewed === true || triple.score === undefined;
   document.triples = [
     ...read(triples, "triples", (triple) => (isLabel(triple) ? "accepted" : undefined)),
     ...read(denied, "denied", () => "rejected"),
     ...read(unsure, "unsure", () => undefined),
   ];
   const ends = document.triples.flatMap(endsOf).filter((end) => end.span).map(({ name, ...end }) => end);
-  const all = [...ends, ...listed(mentions, "mentions").map((item) => readMention(item, text))];
+  const all = [...ends, ...listed(mentions, "mentions").map((item) => readMention(item, length))];
   const bySpan = new Map();
   for (const own of all) bySpan.set(String(own.span), { ...own, ...bySpan.get(String(own.span)) });
   document.mentions = [...bySpan.values()].sort((a, b) => a.span[0] - b.span[0]);
@@ -59,14 +69,10 @@ export function fromLine(line, defaultId) {
 /** The line of the review. */
 export function toLine(document) {
   const { id, text, isRead, isReviewed, complete, rest } = document;
-  const having = (verdict) =>
-    document.triples.filter((triple) => triple.verdict === verdict).map(({ verdict, ...own }) => own);
-  const [triples, denied] = [having("accepted"), having("rejected")];
-  const decided = new Set([...triples, ...denied].map(keyOf));
-  const accepted = new Set(triples.map(keyOf));
+  const triples = triplesWith(document, "accepted");
   const labels = {
-    denied: denied.filter((triple) => !accepted.has(keyOf(triple))),
-    unsure: having(undefined).filter((triple) => !decided.has(keyOf(triple))),
+    denied: triplesWith(document, "rejected"),
+    unsure: triplesWith(document, undefined),
     mentions: document.mentions
       .filter((own) => !own.type || own.rest?.type)
       .map((own) => ({ entity: own.id, span: own.span, ...own.rest })),
@@ -77,19 +83,33 @@ export function toLine(document) {
 }
 
 /** The line as `extract` would write it, with the facts that are shown and not rejected. */
-export function toOutput({ id, text, triples, mentions }, lowest) {
-  const kept = triples.filter((triple) => triple.verdict !== "rejected" && isShown(triple, lowest));
+export function toOutput(document, filter) {
+  const { id, text, triples, mentions } = document;
+  const best = bestTriples(document);
+  const isRejected = (triple) => [triple, best.get(keyOf(triple))].some((own) => own.verdict === "rejected");
+  const kept = triples.filter((triple) => isShown(triple, filter) && !isRejected(triple));
   return {
     id,
     text,
-    triples: kept.map(({ verdict, ...own }) => ({ ...own, score: own.score ?? 1 })),
+    triples: kept.map(({ verdict, ...own }) => ({ ...own, score: scoreOf(own) })),
     mentions: mentions.filter((own) => !own.type).map((own) => ({ entity: own.id, span: own.span })),
   };
 }
 
+/** The triples with this verdict, of the facts with this verdict. So no fact is under two keys. */
+function triplesWith(document, wanted) {
+  const best = bestTriples(document);
+  return document.triples
+    .filter((triple) => triple.verdict === wanted && best.get(keyOf(triple)).verdict === wanted)
+    .map(({ verdict, ...own }) => own);
+}
+
+/** A whole number that is too long for JavaScript, such as an id, keeps its digits as a string. */
 function parsed(line) {
+  const exact = (key, value, context) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
   try {
-    return JSON.parse(line);
+    return JSON.parse(line, /\d{16}/.test(line) ? exact : undefined);
   } catch {
     throw new Error("This is not JSON. Give one whole object on each line.");
   }
@@ -125,8 +145,8 @@ function readTriple(item, length) {
   return triple;
 }
 
-function readMention({ entity, span, ...rest }, text) {
-  requireSpan(span, "span", lettersOf(text).length);
+function readMention({ entity, span, ...rest }, length) {
+  requireSpan(span, "span", length);
   const type = VALUE_TYPES.includes(String(rest.type).toLowerCase()) ? "text" : undefined;
   return { id: String(entity ?? NEW + span[0]), span, type, rest };
 }

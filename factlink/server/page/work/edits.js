@@ -1,18 +1,20 @@
 // What a reviewer can do to a document. Each function changes the document that it is given.
 
 import { endOf, endsOf, isMention, keyOf, nameIn } from "./facts.js";
-import { isSame, overlap } from "./text.js";
+import { isSame, lettersOf, overlap } from "./text.js";
 
 const SIDES = ["head", "tail"];
 
 /**
- * A fact is accepted at one pair of mentions, since others may not state it. It is rejected at all
- * of them. With no verdict, it is unreviewed again.
+ * A fact is accepted at one pair of mentions at a time, since others may not state it. It is rejected
+ * at all of them. With no verdict, it is unreviewed again.
  */
 export function judge(document, fact, verdict) {
-  for (const triple of document.triples.filter((own) => keyOf(own) === keyOf(fact))) {
+  const key = keyOf(fact);
+  for (const triple of document.triples.filter((own) => keyOf(own) === key)) {
     const isThis = SIDES.every((side) => isSame(triple[`${side}_span`], fact[`${side}_span`]));
-    triple.verdict = isThis || verdict === "rejected" ? verdict : undefined;
+    if (isThis || verdict !== "accepted") triple.verdict = verdict;
+    else if (triple.verdict === "rejected") triple.verdict = undefined;
   }
 }
 
@@ -58,7 +60,9 @@ export function mark(document, mention) {
 export function takeFound(document, found) {
   const { mentions, triples } = found;
   if (!document.isReviewed) return Object.assign(document, { mentions, triples, isRead: true });
-  const isFree = ({ span }) => !document.mentions.some((own) => overlap(own.span, span));
+  const taken = new Uint8Array(lettersOf(document.text).length);
+  for (const { span } of document.mentions) taken.fill(1, ...span);
+  const isFree = ({ span }) => !taken.subarray(...span).includes(1);
   document.mentions = [...document.mentions, ...mentions.filter(isFree)];
   document.mentions.sort((a, b) => a.span[0] - b.span[0]);
   const bySpan = new Map(document.mentions.map((own) => [String(own.span), own]));

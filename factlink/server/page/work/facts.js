@@ -9,8 +9,6 @@ import { isSame, wordsAt } from "./text.js";
 
 export const NEW = "new:";
 
-export const newId = (words) => NEW + (words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("_");
-
 /** Rounded down, so that a fact that is shown as 0.82 stays at a lowest score of 0.82. */
 export const hundredths = (score) => Math.floor(100 * score + 1e-6);
 
@@ -26,26 +24,44 @@ export const endsOf = (triple) => [endOf(triple, "head"), endOf(triple, "tail")]
 
 export const spansOf = (triple) => [triple.head_span, triple.tail_span].filter(Boolean);
 
-const scoreOf = (triple) => (triple.verdict === "accepted" ? 2 : (triple.score ?? 1));
+/** A fact that was added has no score. */
+export const scoreOf = (triple) => triple.score ?? 1;
 
-/** Each distinct fact once, in the order of the text, as the triple that stands for it. */
-export function factsOf(document) {
+/** Of the triples of one fact, an accepted one comes first, then a rejected one, then the likeliest. */
+const rankOf = (triple) => ({ accepted: 4, rejected: 2 }[triple.verdict] ?? 0) + scoreOf(triple);
+
+/** By each distinct fact's key, the triple that stands for it. Its verdict is the fact's. */
+export function bestTriples(document) {
   const best = new Map();
   for (const triple of document.triples) {
-    const rival = best.get(keyOf(triple));
-    if (!rival || scoreOf(triple) > scoreOf(rival)) best.set(keyOf(triple), triple);
+    const key = keyOf(triple);
+    if (!best.has(key) || rankOf(triple) > rankOf(best.get(key))) best.set(key, triple);
   }
-  return [...best.values()].sort((a, b) => placeOf(a) - placeOf(b));
+  return best;
 }
 
 /** Where its later end starts. */
 export const placeOf = (triple) => Math.max(0, ...spansOf(triple).map(([start]) => start));
 
-export const isShown = (triple, lowest) => Boolean(triple.verdict) || hundredths(scoreOf(triple)) >= lowest;
+const hasNewEntity = ({ head, tail, tail_type }) => head.startsWith(NEW) || (!tail_type && tail.startsWith(NEW));
 
-/** How far from the threshold its closest call is. */
-export const sureness = ({ triples }, threshold) =>
-  triples.reduce((least, { score }) => Math.min(least, Math.abs((score ?? 2) - threshold)), 3);
+/** The filter's `lowest` is in hundredths. It hides no fact that has been reviewed. */
+export function isShown(triple, { lowest, newEntities }) {
+  if (triple.verdict) return true;
+  return hundredths(scoreOf(triple)) >= lowest && (newEntities || !hasNewEntity(triple));
+}
+
+/** How far from the threshold its closest call is. With no scored fact, it is surer than any other. */
+export function sureness({ triples }, threshold, newEntities) {
+  const scored = triples.filter((own) => own.score !== undefined && (newEntities || !hasNewEntity(own)));
+  return scored.reduce((least, { score }) => Math.min(least, Math.abs(score - threshold)), 2);
+}
+
+/** A copy that can be edited. It shares the text and the spans, which never change. */
+export function copyOf(document) {
+  const copied = (items) => items.map((item) => ({ ...item }));
+  return { ...document, mentions: copied(document.mentions), triples: copied(document.triples) };
+}
 
 /** The name that the document's facts give an entity, or else its longest mention. */
 export function nameIn(document, { id, span, type, name }) {

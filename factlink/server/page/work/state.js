@@ -1,7 +1,6 @@
 // The documents, and which part of them is in sight. Every change goes through here.
 
-import { say } from "../status.js";
-import { factsOf, hundredths, isShown, placeOf, sureness } from "./facts.js";
+import { bestTriples, copyOf, hundredths, isShown, placeOf, sureness } from "./facts.js";
 import * as storage from "./storage.js";
 import { pagesOf } from "./text.js";
 
@@ -13,21 +12,32 @@ export const view = { key: null, page: 0, order: "doubt", lowest: null, newEntit
 export const defaults = { threshold: 0.5, newEntities: false };
 
 const listeners = [];
+/** The keys in each order that has been asked for. A reviewer's edits do not change an order. */
+const orders = new Map();
 let history = [];
 let clock = 0;
 
 export const onChange = (listener) => listeners.push(listener);
-export const lowest = () => view.lowest ?? hundredths(defaults.threshold);
-export const wantsNew = () => view.newEntities ?? defaults.newEntities;
 export const canUndo = () => history.length > 0;
+
+/** Which of the model's facts are shown. */
+export const filter = () => ({
+  lowest: view.lowest ?? hundredths(defaults.threshold),
+  newEntities: view.newEntities ?? defaults.newEntities,
+});
 
 /** The model is asked once for all facts down to this score, and the slider chooses among them. */
 export const floor = () => Math.min(10, hundredths(defaults.threshold));
 
 export function ordered(order = view.order) {
-  const rank = (own) => (order === "doubt" ? sureness(own, defaults.threshold) + !own.isRead : 0);
-  const ranked = Array.from(documents.values(), (own) => [rank(own), own]);
-  return ranked.sort((a, b) => a[0] - b[0] || a[1].added - b[1].added).map(([, own]) => own);
+  const { newEntities } = filter();
+  const name = `${order} ${newEntities}`;
+  if (!orders.has(name)) {
+    const rank = (own) => (order === "doubt" ? sureness(own, defaults.threshold, newEntities) + !own.isRead : 0);
+    const ranked = Array.from(documents.values(), (own) => ({ key: own.key, added: own.added, rank: rank(own) }));
+    orders.set(name, ranked.sort((a, b) => a.rank - b.rank || a.added - b.added));
+  }
+  return orders.get(name).map(({ key }) => documents.get(key));
 }
 
 /** The current document, with the span, the mentions and the facts of its current page. */
@@ -38,10 +48,11 @@ export function inSight() {
   const page = Math.min(view.page, pages.length - 1);
   const span = pages[page];
   const isHere = (place) => span[0] <= place && (place < span[1] || page === pages.length - 1);
-  const shown = factsOf(document).filter((fact) => isShown(fact, lowest()));
-  const facts = shown.filter((fact) => isHere(placeOf(fact)));
+  const allFacts = [...bestTriples(document).values()];
+  const here = allFacts.filter((fact) => isHere(placeOf(fact)) && isShown(fact, filter()));
+  const facts = here.sort((a, b) => placeOf(a) - placeOf(b));
   const mentions = document.mentions.filter((own) => isHere(own.span[0]));
-  return { document, pages, page, span, shown, facts, mentions };
+  return { document, pages, page, span, allFacts, facts, mentions };
 }
 
 export function look(changes = {}) {
@@ -62,7 +73,7 @@ export function put(changed, removedKeys = [], changesOfView = {}) {
 /** Makes one of the reviewer's edits to the current document, and gives what the edit gives. */
 export function edit(act) {
   const before = documents.get(view.key);
-  const after = { ...structuredClone(before), isReviewed: true };
+  const after = { ...copyOf(before), isReviewed: true };
   const result = act(after);
   history = [...history.slice(1 - MOST_UNDONE), { before, page: view.page }];
   keep([after], []);
@@ -75,15 +86,16 @@ export function undo() {
 }
 
 export async function restore() {
-  storage.onChangeElsewhere((changed, removedKeys) => {
+  const receive = (changed, removedKeys) => {
     forget(changed, removedKeys);
     take(changed, removedKeys);
-  });
-  take(await storage.load(), []);
+  };
+  storage.onChangeElsewhere(receive);
+  receive(await storage.load(), []);
 }
 
 function keep(changed, removedKeys, changesOfView) {
-  storage.store(changed, removedKeys).catch((error) => say(error.message, true));
+  storage.store(changed, removedKeys);
   take(changed, removedKeys, changesOfView);
 }
 
@@ -94,6 +106,7 @@ function take(changed, removedKeys, changesOfView) {
 }
 
 function forget(changed, removedKeys) {
+  orders.clear();
   const keys = new Set([...removedKeys, ...changed.map((own) => own.key)]);
   history = history.filter((step) => !keys.has(step.before.key));
 }

@@ -1,6 +1,10 @@
 // The work in the browser's own database, so that it outlasts a reload. Other tabs hear of changes.
 
+import { $, counted } from "../dom.js";
+
 const channel = new BroadcastChannel("factlink");
+/** The keys of the documents whose latest state the browser has refused, as when its disk is full. */
+const unsaved = new Set();
 let database = null;
 
 function open() {
@@ -13,30 +17,41 @@ function open() {
 }
 
 async function transact(mode, act) {
-  try {
-    database ??= await open();
-    const transaction = database.transaction("documents", mode);
-    const request = act(transaction.objectStore("documents"));
-    transaction.commit(); // At once, in case the page is about to be left.
-    await new Promise((resolve, reject) => {
-      transaction.oncomplete = resolve;
-      transaction.onabort = () => reject(transaction.error);
-    });
-    return request?.result;
-  } catch (error) {
-    throw new Error(`This browser cannot keep your work (${error?.name}). Download the review before you leave.`);
-  }
-}
-
-export const load = () => transact("readonly", (store) => store.getAll());
-
-export async function store(changed, removedKeys) {
-  await transact("readwrite", (own) => {
-    for (const key of removedKeys) own.delete(key);
-    for (const document of changed) own.put(document);
+  database ??= await open();
+  const transaction = database.transaction("documents", mode);
+  const request = act(transaction.objectStore("documents"));
+  transaction.commit(); // At once, in case the page is about to be left.
+  await new Promise((resolve, reject) => {
+    transaction.oncomplete = resolve;
+    transaction.onabort = () => reject(transaction.error);
   });
-  channel.postMessage([changed, removedKeys]);
+  return request?.result;
 }
+
+export const load = () => transact("readonly", (store) => store.getAll()).catch((error) => {
+  throw new Error(`This browser cannot open your earlier work (${error?.name}). Reload, or open your last download.`);
+});
+
+/** A warning stays in sight for as long as any document is not stored. */
+export async function store(changed, removedKeys) {
+  for (const key of removedKeys) unsaved.delete(key);
+  try {
+    await transact("readwrite", (own) => {
+      for (const key of removedKeys) own.delete(key);
+      for (const document of changed) own.put(document);
+    });
+    for (const { key } of changed) unsaved.delete(key);
+    channel.postMessage([changed, removedKeys]);
+  } catch {
+    for (const { key } of changed) unsaved.add(key);
+  }
+  const warning = `This browser could not save ${counted(unsaved.size, "text")}. Download the review before you leave.`;
+  $("unsaved").textContent = unsaved.size ? warning : "";
+}
+
+addEventListener("beforeunload", (event) => {
+  if (unsaved.size) event.preventDefault();
+});
 
 export function onChangeElsewhere(act) {
   channel.onmessage = ({ data }) => act(...data);

@@ -6,7 +6,8 @@ const BREAKS = [/\n\s*\n/g, /[.!?]\s+/g, /\s+/g];
 let last = { text: "", letters: [] };
 
 export function lettersOf(text) {
-  if (text !== last.text) last = { text, letters: Array.from(text) };
+  // The string itself is kept, since an equal copy would be compared letter by letter at each call.
+  last = { text, letters: text === last.text ? last.letters : Array.from(text) };
   return last.letters;
 }
 
@@ -21,12 +22,13 @@ export function pagesOf({ text, mentions }) {
   const pages = [];
   const { length } = lettersOf(text);
   let start = 0;
+  let next = 0; // The first mention that no page has yet.
   while (length - start > 1.2 * PAGE) {
     const half = wordsAt(text, [start + PAGE / 2, start + PAGE]);
     const found = BREAKS.map((pattern) => [...half.matchAll(pattern)].at(-1)).find(Boolean);
     const kept = found ? half.slice(0, found.index + found[0].length) : half;
-    const cut = start + PAGE / 2 + Array.from(kept).length;
-    const end = mentions.find(({ span }) => span[0] < cut && cut < span[1])?.span[1] ?? cut;
+    let end = start + PAGE / 2 + Array.from(kept).length;
+    while (mentions[next]?.span[0] < end) end = Math.max(end, mentions[next++].span[1]);
     pages.push([start, end]);
     start = end;
   }
@@ -57,7 +59,7 @@ export function quote(text, spans, reach) {
 export function placesOf(text, words, within) {
   if (!/[\p{L}\p{N}]/u.test(words)) return [];
   const literal = words.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const edge = "(?:(?<![\\p{L}\\p{N}])|(?![\\p{L}\\p{N}]))";
+  const edge = "(?:(?<![\\p{L}\\p{M}\\p{N}])|(?![\\p{L}\\p{M}\\p{N}]))";
   const part = wordsAt(text, within);
   const at = (index) => within[0] + Array.from(part.slice(0, index)).length;
   const found = part.matchAll(new RegExp(edge + literal + edge, "giu"));

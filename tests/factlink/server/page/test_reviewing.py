@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -155,13 +156,142 @@ def test_a_fact_is_accepted_at_one_pair_and_rejected_at_all(visit, expect):
         assert [len(line[status]) for status in ("triples", "denied", "unsure")] == counts
 
 
-def test_reading_again_keeps_the_decisions(visit, expect):
+def test_a_fact_stays_accepted_at_one_pair_when_it_is_added_at_another(visit, expect):
+    user = visit()
+    user.paste("Marie Curie died in Ulm. She never left Ulm.")
+    user.press("a", "f")
+    user.page.select_option("#head", "2")
+    user.page.select_option("#relations", "P20")
+    user.page.select_option("#tail", "3")
+    user.page.click("#adding .main")
+    assert [fact[3] for fact in words(user.review()[0], "triples")] == ["Marie Curie", "She"]
+
+
+def test_a_fact_that_is_relinked_into_a_rejected_one_is_rejected_everywhere(visit, expect):
+    user = visit()
+    user.paste("Marie Curie died in Paris. She died in Ulm.")
+    user.press("ArrowDown", "r")
+    user.page.locator("#marked mark", has_text="Paris").click()
+    user.page.fill("#query", "Ulm")
+    user.page.locator("#choices button", has_text="Q3012").click()
+    expect(user.page.locator("#facts li")).to_have_class(["rejected chosen"])
+    assert json.loads(user.download("#download").read_text("utf-8"))["triples"] == []
+
+
+def test_hidden_facts_about_new_names_are_unsure_and_show_with_no_second_run(visit, expect, model):
     user = visit()
     user.paste("Marie Curie died in Ulm. Zeda was born in Paris.")
-    expect(user.page.locator("#summary")).to_contain_text("base: 1 of 4. For facts about")
     user.press("r")
+    assert words(user.review()[0], "unsure") == [("new:zeda", "P19", "Q90", "Zeda", "Paris")]
+    assert b"P19" not in user.download("#download").read_bytes()
+    expect(user.page.locator("#summary")).to_contain_text("1 of 4. Tick the box above for 1 fact")
     user.page.check("#new")
     expect(user.page.locator("#facts li")).to_have_class(["rejected chosen", ""])
+    assert len(model.read) == 1
+
+
+def test_a_model_that_takes_no_new_entities_is_asked_for_none(visit, extractor, monkeypatch):
+    monkeypatch.setattr(extractor, "takes_new_entities", False)
+    user = visit()
+    user.paste("Zeda was born in Paris.")
+    assert user.review()[0]["unsure"] == []
+
+
+def test_a_file_with_no_decisions_adds_its_facts_and_keeps_the_reviewers(visit, expect, model):
+    user, line = visit(), {"id": "a", "text": "Marie Curie died in Ulm. She visited Poland."}
+    fact = {"head": "Q7186", "relation": "P19", "tail": "Q3012", "score": 0.7}
+    fact |= {"head_span": [0, 11], "tail_span": [20, 23]}
+    user.open("facts.jsonl", [line | {"triples": [fact]}])
+    user.page.press("#facts li", "r")
+    user.open("facts.jsonl", [line | {"triples": [fact, fact | {"relation": "P551"}]}])
+    expect(user.page.locator("#facts li")).to_have_class(["rejected chosen", ""])
+    user.open("texts.jsonl", [line])
+    expect(user.page.locator("#facts li")).to_have_count(3)
+    [saved] = user.review()
+    assert [t["relation"] for t in saved["denied"] + saved["unsure"]] == ["P19", "P20", "P551"]
+    assert not user.questions
+
+
+def test_a_corpus_keeps_its_long_ids_and_its_texts_with_no_fact(visit, expect):
+    user, fact = visit(), {"head": "Q7186", "relation": "P19", "tail": "Q270"}
+    empty = {"id": 1234567890123456789, "text": "It rained.", "triples": []}
+    user.open("train.jsonl", [{"id": 7, "text": "Curie of Warsaw.", "triples": [fact]}, empty])
+    expect(user.page.locator("#review")).to_be_visible()
+    found = [(line["id"], line["reviewed"], line.get("annotated")) for line in user.review()]
+    assert found == [(7, True, None), ("1234567890123456789", True, None)]
+
+
+def test_marked_words_get_the_models_id_and_keep_their_accents(visit, expect):
+    user = visit()
+    user.paste("Marie Curie met Zo\xeb and Zoe\u0308.")
+    user.press("m")
+    user.page.fill("#words", "Zoe")
+    expect(user.page.locator("#where option")).to_have_count(0)
+    user.page.fill("#words", "Zo\xeb")
+    user.press("Enter")
+    expect(user.page.locator("#link-name")).to_contain_text("new:zoe")
+
+
+def test_a_refusal_to_store_stays_in_sight_until_the_text_is_stored(visit, expect):
+    user = visit(390)
+    page = user.page
+    page.evaluate(
+        """() => {
+          const { put } = IDBObjectStore.prototype;
+          window.isFull = true;
+          IDBObjectStore.prototype.put = function (value) {
+            if (isFull) throw new DOMException("", "QuotaExceededError");
+            return put.call(this, value);
+          };
+        }"""
+    )
+    is_held = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    user.paste(LIFE)
+    user.review()
+    expect(page.locator("#notice")).to_contain_text("could not save 1 text")
+    expect(page.locator("#unsaved")).to_be_in_viewport(ratio=1)
+    assert page.evaluate(is_held) and not user.overflows()
+    page.evaluate("isFull = false")
+    page.press("#facts li", "a")
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert not page.evaluate(is_held)
+
+
+def test_the_end_of_a_reading_takes_neither_the_focus_nor_the_text_away(visit, expect, model):
+    user, may_end = visit(), threading.Event()
+    page, model.before = user.page, lambda *_: may_end.wait(30)
+    page.fill("#text", LIFE)
+    user.press("Control+Enter", "Space")
+    may_end.set()
+    expect(page.locator("#facts li")).to_have_count(3)
+    page.keyboard.type("rare")
+    expect(page.locator("#text")).to_have_value(f"{LIFE} rare")
+
+    may_end.clear()
+    texts = {"sure": "She was born in Ulm.", "doubtful": "She visited Ulm."}
+    user.open("texts.jsonl", [{"id": id_, "text": text} for id_, text in texts.items()])
+    expect(page.locator("#name")).to_have_text("sure")
+    page.click("#mark")
+    may_end.set()
+    expect(page.locator("#cancel")).to_be_hidden()
+    assert page.inner_text("#name") == "sure" and page.is_visible("#marking")
+
+
+def test_another_tab_replaces_no_text_and_leaves_no_dialog_on_one_that_it_removes(visit, expect):
+    user = visit()
+    user.paste(LIFE)
+    other = user.page.context.new_page()
+    other.goto(user.server.url)
+    expect(other.locator("#facts li")).to_have_count(3)
+    other.fill("#text", "Albert Einstein was born in Ulm.")
+    other.click("#extract")
+    expect(other.locator("#facts li")).to_have_count(1)
+    expect(user.page.locator("#done")).to_have_text("0 of 2 texts reviewed.")
+    user.press("f")
+    other.click("#previous")
+    other.click("#remove")
+    expect(user.page.locator("#marked")).to_contain_text("Einstein")
+    assert not user.page.is_visible("#adding")
 
 
 def test_an_output_opens_unreviewed_and_least_sure_first(visit, expect, extractor, model):
@@ -173,6 +303,7 @@ def test_an_output_opens_unreviewed_and_least_sure_first(visit, expect, extracto
     ]
     user.open("facts.jsonl", [*lines, {"id": "unread", "text": "Marie Curie died in Ulm."}])
     expect(user.page.locator("#facts li:focus")).to_be_visible()
+    expect(user.page.locator("#cancel")).to_be_hidden()
     for name in ("doubtful", "likely", "unread", "sure"):
         expect(user.page.locator("#name")).to_have_text(name)
         user.press("n")
