@@ -4,39 +4,43 @@
         [--set KEY=VALUE]...
 
 DATA holds the folders `semeval`, `nyt10` and `vectors`. Each study gets its first seed before any
-gets more, and `results.md` in the workdir is rewritten whenever a study ends. The command may be
-killed at any moment, and goes on where it was. Several may share a workdir, each with its own
-`--only`.
+gets more, and `results.md` in the workdir is rewritten whenever a study ends. A study that fails
+does not stop the others. The command may be killed at any moment, and goes on where it was. Several
+may share a workdir, each with its own `--only`.
 """
 
 import argparse
+import logging
 import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from factlink.cli.main import set_up_process
 from factlink.inputs.resources import preset_path
-from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 
-GLOVE, SUMMARY = "{data}/vectors/glove.6B.50d.txt.gz", "summary.json"
+logger = logging.getLogger("factlink.benchmarks")
+
+GLOVE, SKIPGRAM = "vectors={data}/vectors/glove.6B.50d.txt.gz", "vectors=skipgram"
+SUMMARY = "summary.json"
 
 
 class Study(NamedTuple):
     title: str
     preset: str
     corpus: str
-    vectors: str
+    settings: list[str]
     seeds: int
     baselines: Literal["own", "same"]
 
 
 STUDIES = {
-    "semeval": Study("SemEval, tuned", "capsnet_semeval", "semeval", GLOVE, 3, "same"),
-    "semeval_paper": Study("SemEval, as published", "capsnet_paper", "semeval", GLOVE, 3, "own"),
-    "nyt": Study("NYT-10, tuned", "capsnet_nyt", "nyt10", "skipgram", 1, "same"),
-    "nyt_paper": Study("NYT-10, as published", "capsnet_paper_nyt", "nyt10", "skipgram", 1, "own"),
-    "bert": Study("SemEval, over BERT", "capsnet_semeval_bert", "semeval", "", 1, "same"),
+    "semeval": Study("SemEval, tuned", "capsnet_semeval", "semeval", [GLOVE], 3, "same"),
+    "semeval_paper": Study("SemEval, as published", "capsnet_paper", "semeval", [GLOVE], 3, "own"),
+    # The preset's five epochs are too few steps on a tenth of the corpus.
+    "nyt": Study("NYT-10, tuned", "capsnet_nyt", "nyt10", [SKIPGRAM, "epochs=10"], 1, "same"),
+    "nyt_paper": Study("NYT-10, as published", "capsnet_paper_nyt", "nyt10", [], 1, "own"),
+    "bert": Study("SemEval, over BERT", "capsnet_semeval_bert", "semeval", [], 1, "same"),
 }
 COLUMNS = {"own": "ours, as published", "same": "ours, tuned"}
 
@@ -48,8 +52,8 @@ def run_study(name: str, seeds: int, args: argparse.Namespace) -> None:
     from factlink_core.training.config import load_preset, with_settings
 
     study, workdir = STUDIES[name], args.workdir / name
-    vectors = f"vectors={study.vectors.format(data=args.data.resolve())}"
-    config = with_settings(load_preset(preset_path(study.preset)), [vectors, *args.set])
+    settings = [setting.format(data=args.data.resolve()) for setting in study.settings]
+    config = with_settings(load_preset(preset_path(study.preset)), [*settings, *args.set])
     assert isinstance(config, CapsNetConfig)
     data = args.data / study.corpus
     trials = run_experiments(config, data, workdir, seeds=seeds, baselines=study.baselines)
@@ -88,16 +92,23 @@ def main() -> None:
     set_up_process(training=True)
     wanted = {name: args.seeds or STUDIES[name].seeds for name in args.only or STUDIES}
     first = [(n, 1) for n in wanted if not (args.workdir / n / SUMMARY).exists()]
+    failed = []
     for name, seeds in dict.fromkeys([*first, *wanted.items()]):
-        run_study(name, seeds, args)
-        write_results(args.workdir)
+        if name in failed:
+            continue
+        try:
+            run_study(name, seeds, args)
+            write_results(args.workdir)
+        except Exception:  # Hours of other studies need not wait for this one.
+            logger.exception("Study %s has failed.", name)
+            failed.append(name)
+    if failed:
+        raise SystemExit(f"These studies have failed: {', '.join(failed)}.")
     print((args.workdir / "results.md").read_text("utf-8"), end="")
 
 
 if __name__ == "__main__":
     try:
         main()
-    except FactlinkError as error:
-        raise SystemExit(str(error)) from error
     except KeyboardInterrupt:
         raise SystemExit(130) from None

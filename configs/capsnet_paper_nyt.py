@@ -28,6 +28,6 @@ config = CapsNetConfig(
     # A constant rate, until convergence.
     warmup=0.0,
     final_rate=1.0,
-    epochs=10,
+    epochs=20,
     patience=2,
 )

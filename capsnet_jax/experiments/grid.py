@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +32,12 @@ class Run(NamedTuple):
     def best(self) -> dict[str, Any]:
         """The epoch whose checkpoint gave the results."""
         return max(self.history, key=lambda row: (row["dev_f1"], row["epoch"]))
+
+    @property
+    def late_gain(self) -> float:
+        """What the last quarter of the epochs added to the best dev F1: little, at convergence."""
+        scores = [row["dev_f1"] for row in self.history]
+        return max(scores) - max(scores[: 3 * len(scores) // 4], default=0)
 
 
 class Trial(NamedTuple):
@@ -71,6 +78,16 @@ class Grid:
         workdir = self.workdir / f"{model.folder}_{seed}"
         logger.info("%s, seed %d.", model.title, seed)
         train_capsnet(dataclasses.replace(config, seed=seed), self.data, workdir)
-        results = Predictor(TrainedCapsNet.load(workdir)).results(self.test)
+        results = self._results(workdir)
         jax.clear_caches()  # No later run uses this one's compiled code, and a grid has dozens.
         return Run(workdir, results, [row for _, row in files.read_records(workdir / METRICS)])
+
+    def _results(self, workdir: Path) -> Results:
+        """A finished run keeps its scores, so that a grid resumes without scoring again."""
+        predictor = Predictor(TrainedCapsNet.load(workdir))
+        digest = zlib.crc32(repr([(p.text, p.head, p.tail) for p in self.test]).encode())
+        if not (kept := workdir / f"test-{digest:08x}.npy").exists():
+            with files.replacing_path(kept) as scratch, scratch.open("wb") as stream:
+                np.save(stream, predictor.score(self.test))
+        scores = np.load(kept)
+        return Results.of(self.test, predictor.trained.relations, scores, predictor.decide(scores))

@@ -48,7 +48,7 @@ def compared_models(config: CapsNetConfig, baselines: Baselines) -> list[Model]:
     models = [
         Model(MAIN, "capsnet", config),
         Model(CNN, "capsnet_cnn", dataclasses.replace(config, encoder="cnn")),
-        Model(NO_ATTENTION, "dynamic_routing", dataclasses.replace(config, routing="dynamic")),
+        Model(NO_ATTENTION, "dynamic_routing", _without_attention(config)),
         Model(FIXED_MARGIN, "fixed_margin", dataclasses.replace(config, margin="fixed")),
     ]
     for title, (folder, changes) in BASELINES.items():
@@ -63,6 +63,12 @@ def compared_models(config: CapsNetConfig, baselines: Baselines) -> list[Model]:
         softmax = dataclasses.replace(last, output="softmax")
         models.append(Model(f"{title}, softmax", f"{folder}_softmax", softmax))
     return models
+
+
+def _without_attention(config: CapsNetConfig) -> CapsNetConfig:
+    """A learnt query starts at alpha = 1/2. With alpha = 1, half the W gives the same start."""
+    scale = config.capsule_init / (2 if config.query == "learnt" else 1)
+    return dataclasses.replace(config, routing="dynamic", capsule_init=scale)
 
 
 def _of_own_paper(config: CapsNetConfig, changes: dict[str, Any]) -> CapsNetConfig:

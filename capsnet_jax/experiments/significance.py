@@ -1,7 +1,7 @@
 """Whether one model's lead is more than the luck of its seeds and of the test split."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.stats
@@ -17,29 +17,44 @@ class Difference(NamedTuple):
     high: float
     p_value: float
 
+    @classmethod
+    def of(cls, mean: float, samples: Sequence[Sequence[float]]) -> Self:
+        """With the 95% interval. Its variance is the sum of those of the samples' means.
 
-def t_test(first: Sequence[Results], second: Sequence[Results]) -> Difference:
-    """The difference in mean F1 of two models, each given by its seeds, with the 95% interval.
+        The degrees of freedom are Satterthwaite's. A sample of one adds nothing.
+        """
+        samples = [sample for sample in samples if len(sample) > 1]
+        variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
+        if (error := float(np.sqrt(variances.sum()))) < 1e-12:
+            return cls(mean, mean, mean, float(abs(mean) < 1e-12))
+        t = scipy.stats.t(error**4 / np.sum(variances**2 / [len(sample) - 1 for sample in samples]))
+        reach = float(t.ppf(0.975)) * error
+        return cls(mean, mean - reach, mean + reach, float(2 * t.sf(abs(mean) / error)))
 
-    Its variance is the sum of three: of each model's mean over its seeds, and of the mean paired
-    difference over ten folds of the test split. The degrees of freedom are Satterthwaite's. One
-    seed tells nothing of seeds, and leaves only the folds.
+    @property
+    def verdict(self) -> str:
+        """On the claim that the difference is positive."""
+        return "holds" if self.low > 0 else "reversed" if self.high < 0 else "not shown"
+
+
+def t_test(first: Sequence[Results], second: Sequence[Results], measure: str = "f1") -> Difference:
+    """The difference in mean score of two models, each given by its seeds.
+
+    Three things vary: each model's score over its seeds, and the paired difference over ten folds
+    of the test split. One seed tells nothing of seeds, and leaves only the folds.
     """
     # Sentences about one entity pair are alike, so they share a fold.
     groups = first[0].group
     fold_of = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % FOLDS
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
-    a, b = ([report(results)["f1"] for results in seeds] for seeds in (first, second))
-    by_fold = [_mean_f1(first, rows) - _mean_f1(second, rows) for rows in folds]
-    samples = [sample for sample in (a, b, by_fold) if len(sample) > 1]
-    variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
-    mean, error = float(np.mean(a) - np.mean(b)), float(np.sqrt(variances.sum()))
-    if error < 1e-12:
-        return Difference(mean, mean, mean, float(abs(mean) < 1e-12))
-    t = scipy.stats.t(error**4 / np.sum(variances**2 / [len(sample) - 1 for sample in samples]))
-    reach = float(t.ppf(0.975)) * error
-    return Difference(mean, mean - reach, mean + reach, float(2 * t.sf(abs(mean) / error)))
+    a, b = ([report(results)[measure] for results in seeds] for seeds in (first, second))
+    by_fold = [
+        mean_score([results.subset(rows) for results in first], measure)
+        - mean_score([results.subset(rows) for results in second], measure)
+        for rows in folds
+    ]
+    return Difference.of(float(np.mean(a) - np.mean(b)), [a, b, by_fold])
 
 
-def _mean_f1(seeds: Sequence[Results], rows: np.ndarray) -> float:
-    return float(np.mean([report(results.subset(rows))["f1"] for results in seeds]))
+def mean_score(seeds: Sequence[Results], measure: str = "f1") -> float:
+    return float(np.mean([report(results)[measure] for results in seeds]))

@@ -29,8 +29,11 @@ def scores_table(trials: Sequence[Trial]) -> str:
             cells |= {f"pair {title}": cell for title, cell in by_pair.items()}
         if len(runs) > 1:
             cells["F1 of each seed"] = ", ".join(percent(scores["f1"]) for scores in scored)
-        dev = percent([run.best["dev_f1"] for run in runs])
-        cells["dev F1"] = "" if model.config.train_on_dev else dev
+        dev = {
+            "dev F1": percent([run.best["dev_f1"] for run in runs]),
+            "gained in the last quarter": percent([run.late_gain for run in runs]),
+        }
+        cells |= dict.fromkeys(dev, "") if model.config.train_on_dev else dev
         cells["best epoch"] = ", ".join(f"{r.best['epoch']} of {len(r.history)}" for r in runs)
         minutes = np.mean([run.history[-1]["seconds"] for run in runs]) / 60
         cells["minutes a seed"] = f"{minutes:.1f}"

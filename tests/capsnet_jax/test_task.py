@@ -2,6 +2,7 @@ import dataclasses
 import json
 import zipfile
 
+import jax
 import numpy as np
 import pytest
 
@@ -85,3 +86,13 @@ def test_the_sample_needs_no_download_and_random_vectors_are_named(capsnet, toy_
     assert capsnet_for(config, toy_data).vectors is None
     CapsNetTask(capsnet_for(config, SAMPLE), read_splits(toy_data))
     assert "Word vectors start at random" in caplog.text
+
+
+def test_an_adversarial_step_raises_the_loss(capsnet, toy_data):
+    losses, key = [], jax.random.key(0)
+    for length in (0.0, 0.5):
+        config = dataclasses.replace(capsnet, encoder="cnn", clustering="max", adversarial=length)
+        task = CapsNetTask(config, read_splits(toy_data))
+        batch = task.batch(range(8), np.random.default_rng(0))
+        losses.append(float(jax.jit(task.loss)(task.init(key), batch, key)))
+    assert losses[1] > 1.01 * losses[0]

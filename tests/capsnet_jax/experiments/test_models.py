@@ -1,8 +1,12 @@
 import dataclasses
 
+import jax
+import numpy as np
 import pytest
 
-from capsnet_jax.experiments.models import BASELINES, compared_models
+from capsnet_jax.data.datasets import read_splits
+from capsnet_jax.experiments.models import BASELINES, NO_ATTENTION, compared_models
+from capsnet_jax.task import CapsNetTask
 from factlink.inputs.resources import preset_path
 from factlink_core.training.config import load_preset
 
@@ -43,3 +47,14 @@ def test_baselines_of_their_own_papers_take_nothing_from_a_tuned_preset():
 def test_baselines_have_a_sigmoid_where_labels_are_several(kind):
     for name, output in (("capsnet_nyt", "sigmoid"), ("capsnet_semeval", "softmax")):
         assert {config.output for config in baselines(preset(name), kind).values()} == {output}
+
+
+def test_the_ablation_of_a_learnt_query_starts_as_the_same_function(capsnet, toy_data):
+    config = dataclasses.replace(capsnet, encoder="cnn", query="learnt", iterations=1)
+    ablated = {m.title: m.config for m in compared_models(config, "same")}[NO_ATTENTION]
+    losses, key = [], jax.random.key(0)
+    for own in (config, ablated):
+        task = CapsNetTask(own, read_splits(toy_data))
+        batch = task.batch(range(8), np.random.default_rng(0))
+        losses.append(float(jax.jit(task.loss)(task.init(key), batch, key)))
+    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
