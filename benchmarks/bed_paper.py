@@ -3,14 +3,15 @@
     python benchmarks/bed_paper.py DATA [--workdir=DIR] [--only=ROW,...] [--epochs=N] [--time]
 
 DATA holds the folders `wikidata`, `docred` and `vectors`. Run again, it skips the finished rows
-and resumes the others. Commands with different rows may share a workdir. With `--time` it trains
-and scores nothing, and only times the finished rows again, which wants a quiet machine. It needs
-the extra `skipgram`.
+and resumes the others. Commands with different rows may share a workdir. The rows are timed last,
+which wants a quiet machine: with `--time` it only times the finished rows again. It needs the
+extra `skipgram`.
 """
 
 import argparse
 import functools
 import gc
+import itertools
 import logging
 import sys
 from pathlib import Path
@@ -30,7 +31,7 @@ def main() -> None:
     args = parser.parse_args()
     set_up_process(training=not args.time)
     import jax  # Here, since JAX must come after the set-up.
-    from bed_rows import ROWS, Corpus, run_row
+    from bed_rows import ROWS, Corpus, score_row, time_row
     from bed_tables import write_tables
 
     names = args.only or list(ROWS)
@@ -38,15 +39,15 @@ def main() -> None:
         parser.error(f"there is no row {min(unknown)}. The rows are {', '.join(ROWS)}")
     (args.workdir / "rows").mkdir(parents=True, exist_ok=True)
     corpus = functools.cache(lambda name: Corpus(args.data / name, args.workdir, args.epochs))
+    steps = [functools.partial(time_row, again=True)] if args.time else [score_row, time_row]
     failed = []
-    for name in names:
+    for step, name in itertools.product(steps, names):
         try:
-            folder = "docred" if name.startswith("docred") else "wikidata"
-            run_row(name, corpus(folder), only_time=args.time)
+            step(name, corpus("docred" if name.startswith("docred") else "wikidata"))
+            write_tables(args.workdir / "rows", args.workdir / "tables.md")
         except Exception:  # Hours of other rows need not wait for this one.
             logger.exception("Row %s has failed.", name)
             failed.append(name)
-        write_tables(args.workdir / "rows", args.workdir / "tables.md")
         jax.clear_caches()
         gc.collect()
     logger.info("The tables are in %s.", args.workdir / "tables.md")

@@ -5,7 +5,9 @@ import functools
 import logging
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,11 +22,12 @@ from bed_jax.experiments.ngram.predictor import NGramPredictor
 from bed_jax.experiments.ngram.task import train_ngram
 from bed_jax.training.run import train_bed
 from bed_jax.variants import make_extractor
+from capsnet_jax.experiments.significance import FOLDS
 from capsnet_jax.task import train_capsnet
 from factlink.inputs.resources import PRESETS
 from factlink.jobs.verifier import Verifier
 from factlink_core.corpus.data_folder import find_part, require_part
-from factlink_core.corpus.documents import Document, Triple, read_corpus
+from factlink_core.corpus.documents import Document, Key, Triple, read_corpus
 from factlink_core.corpus.scoring import look_up
 from factlink_core.io import files
 from factlink_core.kb.build import build_kb
@@ -160,6 +163,7 @@ class Corpus:
                 for document in model.extract(_bare(gold), threshold)
             ]
             result[split] = score_facts([document.keys for document in gold], found, seen)
+            result[split]["folds"] = _by_fold(gold, found)
         if model.candidates:
             pairs = list(zip(dev, model.candidates(_bare(dev)), strict=True))
             result["candidates"] = {
@@ -210,23 +214,41 @@ ROWS: dict[str, tuple[Callable[..., Model], list[str]]] = {
     "docred_pairs": (Corpus.bed, ["docred_pairs"]),
     "docred_verified": (Corpus.verified, ["docred_pairs", "docred_verifier"]),
     "published_names": (Corpus.bed, ["published_names"]),
-    "base": (Corpus.bed, ["base"]),
     "small_names": (Corpus.bed, ["small_names"]),
+    "base": (Corpus.bed, ["base"]),
 }
 """In the order of running: how each row's model is loaded, and from which training runs."""
 
 
-def run_row(name: str, corpus: Corpus, *, only_time: bool) -> None:
+def score_row(name: str, corpus: Corpus) -> None:
     (load, runs), path = ROWS[name], corpus.workdir / "rows" / f"{name}.json"
-    if only_time and path.exists():
-        result = files.read_json(path)
+    if path.exists():
+        return
+    logger.info("Row %s", name)
+    for run in runs:
+        corpus.fit(run)
+    history = read_progress(corpus.workdir / runs[0]).history if runs else []
+    files.write_json(path, corpus.score(load(corpus, *runs)) | {"history": history})
+
+
+def time_row(name: str, corpus: Corpus, *, again: bool = False) -> None:
+    """The model is loaded anew, since scoring has filled its caches with the test split."""
+    (load, runs), path = ROWS[name], corpus.workdir / "rows" / f"{name}.json"
+    if not path.exists():
+        return
+    result = files.read_json(path)
+    if again or "ms" not in result:
+        logger.info("Timing row %s", name)
         files.write_json(path, result | corpus.speed(load(corpus, *runs), result["threshold"]))
-    elif not only_time and not path.exists():
-        logger.info("Row %s", name)
-        for run in runs:
-            corpus.fit(run)
-        history = read_progress(corpus.workdir / runs[0]).history if runs else []
-        files.write_json(path, corpus.score(load(corpus, *runs)) | {"history": history})
+
+
+def _by_fold(gold: Sequence[Document], found: Sequence[Set[Key]]) -> list[float]:
+    """F1 on each tenth of a split. Sentences about the same entities share a fold."""
+    folds = defaultdict(list)
+    for document, facts in zip(gold, found, strict=True):
+        about = " ".join(sorted(document.entities)) or document.text
+        folds[zlib.crc32(about.encode()) % FOLDS].append((document.keys, facts))
+    return [Counts.of(folds[number]).f1 for number in sorted(folds)]
 
 
 def _config(preset: str, *settings: str) -> Any:

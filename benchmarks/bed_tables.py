@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+
+from bed_claims import Result, claims_table
 
 from factlink_core.io import files
 
@@ -38,8 +39,6 @@ _PAPER = {
 _ABLATION = "published", "published_names", "small", "small_names"
 _OWN_RUNS = "pipeline", "ngram", "ngram_pretrained", *_ABLATION, "base"
 
-Result = dict[str, Any]
-
 
 def write_tables(folder: Path, output: Path) -> None:
     paths = {name: folder / f"{name}.json" for name in ROWS}
@@ -59,6 +58,7 @@ def write_tables(folder: Path, output: Path) -> None:
         return _PAPER.get(name, ("",) * 3)
 
     tables = [
+        claims_table(results),
         table(
             "The paper's Table 2",
             "`test` P | R | F1 | F1 of unseen facts | `test_news` P | R | F1 | paper: WIKI | GEO",
