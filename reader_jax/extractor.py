@@ -9,16 +9,16 @@ from factlink_core.corpus.documents import Document
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn import profiling
-from factlink_core.nn.batching import chunked
+from factlink_core.nn.batching import chunked, overlapped
 from reader_jax.checkpoint import Relation, TrainedReader
-from reader_jax.network import ROWS, Network
+from reader_jax.network import Network, full_batch, in_batches
 from reader_jax.reading import NEAR_ENOUGH, Reading
 from reader_jax.rows import Piece, RowReader
 from reader_jax.text.windows import split_windows
 
 LOWEST_SCORE = 0.02
-_READ_AHEAD = 8 * ROWS
-"""How many rows' worth of tokens are packed together."""
+_READ_AHEAD = 8
+"""How many batches' worth of tokens are packed together."""
 
 
 def load_reader(checkpoint: Path, kb: KnowledgeBase, new_relations: bool) -> "ReaderExtractor":
@@ -41,12 +41,12 @@ class ReaderExtractor:
             for r in self.relations.values()
         ]
         self._named = [r._replace(name=self.relations[r.id].name) for r in read]
-        self.network, self._readers = Network(trained, read), dict[int, RowReader]()
+        self.network = Network(trained, read)
 
     def on(self, kb: KnowledgeBase | None) -> Self:
         """The same network and relations, with these entities if there are any."""
         other = copy.copy(self)
-        other._kb, other._readers = self._kb if kb is None else kb, {}
+        other._kb = self._kb if kb is None else kb
         return other
 
     def warm_up(self) -> None:
@@ -72,14 +72,22 @@ class ReaderExtractor:
         on_read: Callable[[], object] = lambda: None,
     ) -> Iterator[Reading]:
         """Each document once all its windows are read."""
+        reader = RowReader(self.network, self._trained.subwords, self._named, self._kb)
         size, lowest = self._trained.config.window, max(LOWEST_SCORE, min_score * NEAR_ENOUGH)
-        items = profiling.timed("tokens", self._pieces(documents))
-        for chunk in chunked(items, _READ_AHEAD * size, _weigh):
-            for rows in chunked(_rows_of([p for p in chunk if isinstance(p, Piece)], size), ROWS):
-                self._read_rows(rows, lowest)
-                for _ in range(sum(piece.begun for row in rows for piece in row)):
-                    on_read()
-            yield from (item for item in chunk if isinstance(item, Reading))
+
+        def read_batch(rows: Sequence[Sequence[Piece]]) -> Iterator[None]:
+            yield from reader.read(rows, lowest)
+            for _ in range(sum(piece.begun for row in rows for piece in row)):
+                on_read()
+
+        def jobs() -> Iterator[Iterator[None] | Reading]:
+            items = profiling.timed("tokens", self._pieces(documents))
+            for chunk in chunked(items, _READ_AHEAD * full_batch() * size, _weigh):
+                rows = _rows_of([item for item in chunk if isinstance(item, Piece)], size)
+                yield from map(read_batch, in_batches(rows))
+                yield from (item for item in chunk if isinstance(item, Reading))
+
+        return overlapped(jobs())
 
     def _pieces(self, documents: Iterable[Document]) -> Iterator[Piece | Reading]:
         """Each document's windows, and then the document itself, which marks their end."""
@@ -90,17 +98,6 @@ class ReaderExtractor:
                 yield Piece(reading, window, int(window.sentences[-1]) - last)
                 last = int(window.sentences[-1])
             yield reading
-
-    def _read_rows(self, rows: Sequence[Sequence[Piece]], lowest: float) -> None:
-        tokens = [[piece.window.tokens for piece in row] for row in rows]
-        profiling.trace_once(lambda: self.network.encode(tokens))
-        encoded = self.network.encode(tokens)
-        with self._kb.snapshot() as revision, profiling.stage("mentions and links"):
-            if revision not in self._readers:
-                reader = RowReader(self.network, self._trained.subwords, self._named, self._kb)
-                self._readers = {revision: reader}
-            for row, own in zip(rows, encoded, strict=True):
-                self._readers[revision].read(row, *own, lowest)
 
 
 def _weigh(item: Piece | Reading) -> int:

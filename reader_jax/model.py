@@ -25,11 +25,12 @@ _STEPS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128
 
 
 class Pairs(NamedTuple):
-    """Ordered pairs of a row's mentions, each within one text."""
+    """Blocks of ordered pairs of mentions. A block lies within a row, and a pair within a text."""
 
-    heads: Int[Array, "batch pair"]
-    tails: Int[Array, "batch pair"]
-    likeness: Int[Array, "batch pair"]
+    heads: Int[Any, "block pair"]
+    tails: Int[Any, "block pair"]
+    likeness: Int[Any, "block pair"]
+    rows: Int[Any, " block"]
 
 
 class RelationTexts(NamedTuple):
@@ -46,17 +47,33 @@ class Meanings(NamedTuple):
     sense: Float[Any, "... width"]
 
 
-class Read(NamedTuple):
-    relations: Float[Any, "batch pair relation"]
-    same: Float[Any, "batch pair"]
-    """The logit that the head stands for the same entity as the tail, against 0 for none."""
-    seeks: Float[Any, "batch mention sense"]
-    offers: Float[Any, "batch mention sense"]
-    """A later mention's `seeks` times an earlier one's `offers` is that logit across windows."""
+class Role(NamedTuple):
+    """What each mention brings to a pair, as its head or as its tail."""
+
+    attention: Float[Any, "row head mention time"]
+    term: Float[Any, "row mention width"]
+    gate: Float[Any, "row mention width"]
+    relations: Float[Any, "row mention relation"]
+    """How well the words that it attends to match each relation's name."""
+    sense: Float[Any, "row mention sense"]
+    """A later mention's as a head, times an earlier one's as a tail, says if they are the same."""
+
+
+class Mentions(NamedTuple):
+    as_head: Role
+    as_tail: Role
+    starts: Int[Any, "row mention"]
+    values: Float[Any, "row head time size"]
     about: Meanings
     """What the text says of each mention, to set against descriptions."""
-    unlinked: Float[Any, "batch mention"]
+    unlinked: Float[Any, "row mention"]
     """The logit of "none of the candidates"."""
+
+
+class Related(NamedTuple):
+    relations: Float[Any, "block pair relation"]
+    same: Float[Any, "block pair"]
+    """The logit that the head stands for the same entity as the tail, against 0 for none."""
 
 
 class Reader(nn.Module):
@@ -74,7 +91,7 @@ class Reader(nn.Module):
         self.cues = nn.Embed(1 + CASES * GAPS, hidden, embedding_init=nn.initializers.zeros)
         self.neighbours = nn.Conv(hidden, (5,), feature_group_count=hidden)
         self.tagger = nn.Sequential([nn.Dense(width), gelu, nn.Dense(TAGS)])
-        self.pairs = PairReader(self.config)
+        self.pairs = PairReader(self.config, hidden)
         self.word_weight = nn.Dense(1, kernel_init=nn.initializers.zeros)
         self.relation_sense = nn.Sequential([nn.Dense(2 * width), gelu, nn.Dense(width + 1)])
         self.offsets = self.param("offsets", nn.initializers.zeros, (self.relations, width + 1))
@@ -97,18 +114,19 @@ class Reader(nn.Module):
                 states = self.pretrained(rows.ids, rows.texts, added=added, bias=bias)
         return states, self.tagger(states)
 
-    def read(
+    def read_mentions(
         self,
         rows: Rows,
-        states: Float[Array, "batch time hidden"],
-        spans: Int[Array, "batch mention 2"],
-        pairs: Pairs,
+        states: Float[Array, "row time hidden"],
+        spans: Int[Array, "row mention 2"],
         relations: Meanings,
         training: bool = False,
-    ) -> Read:
-        return self.pairs(
-            states, self._words(rows.ids), rows.texts, spans, pairs, relations, training
-        )
+    ) -> Mentions:
+        words = self._words(rows.ids)
+        return self.pairs.read_mentions(states, words, rows.texts, spans, relations, training)
+
+    def relate(self, mentions: Mentions, pairs: Pairs, relations: Meanings) -> Related:
+        return self.pairs.relate(mentions, pairs, relations)
 
     def describe_relations(self, texts: RelationTexts) -> Meanings:
         """The last column of `sense` is the relation's bias."""
@@ -145,86 +163,97 @@ class PairReader(nn.Module):
     """Each mention attends to its text as a head and as a tail. A pair reads where both do."""
 
     config: ReaderConfig
+    hidden: int
 
-    @nn.compact
-    def __call__(
+    def setup(self) -> None:
+        dense, width, heads = precision.Dense, self.config.pair_width, 2 * _HEADS + 1
+        self.drop, self.mention = nn.Dropout(self.config.dropout), dense(self.hidden)
+        self.mention_norm, self.pair_norm = (nn.LayerNorm(name=f"LayerNorm_{n}") for n in (0, 1))
+        self.query, self.key = dense(heads * HEAD_SIZE), dense(heads * HEAD_SIZE)
+        self.near = nn.Dense(heads, kernel_init=nn.initializers.zeros)
+        self.values = dense(_HEADS * HEAD_SIZE)
+        self.head, self.head_gate, self.seeks = dense(width), dense(width), dense(_SENSE)
+        self.tail, self.tail_gate, self.offers = dense(width), dense(width), dense(_SENSE)
+        self.word_scale = self.param("word_scale", nn.initializers.ones, (2,))
+        self.context, self.deeper, self.same = dense(width), dense(width), nn.Dense(1)
+        self.about, self.gathered, self.unlinked = dense(_SENSE), nn.Dense(_SENSE), dense(1)
+
+    def read_mentions(
         self,
-        states: Float[Array, "batch time hidden"],
-        words: Float[Array, "batch time hidden"],
-        texts: Int[Array, "batch time"],
-        spans: Int[Array, "batch mention 2"],
-        pairs: Pairs,
+        states: Float[Array, "row time hidden"],
+        words: Float[Array, "row time hidden"],
+        texts: Int[Array, "row time"],
+        spans: Int[Array, "row mention 2"],
         relations: Meanings,
         training: bool,
-    ) -> Read:
-        width, index = self.config.pair_width, jnp.arange(states.shape[1])
-        drop = nn.Dropout(self.config.dropout, deterministic=not training)
-        start, last = spans[..., :1], spans[..., 1:] - 1
+    ) -> Mentions:
+        index, start, last = jnp.arange(states.shape[1]), spans[..., :1], spans[..., 1:] - 1
         inside = (start <= index) & (index <= last)
         pools = index == start, index == last, inside / jnp.maximum(last - start + 1, 1)
         ends = jnp.concatenate([pool.astype(states.dtype) @ states for pool in pools], axis=-1)
-        mentions = nn.LayerNorm()(precision.Dense(states.shape[-1], name="mention")(drop(ends)))
+        x = self.mention_norm(self.mention(self.drop(ends, deterministic=not training)))
 
         visible = texts[:, None] == jnp.take_along_axis(texts, spans[..., 0], axis=1)[..., None]
         distance = jnp.where(index < start, index - start, jnp.maximum(index - last, 0))
-        attention = self._attend(mentions, states, distance, visible)
-        as_head, as_tail = attention[:, :_HEADS], attention[:, _HEADS:-1]
-        said = [(a * ~inside) @ words for a in (as_head[:, 0], as_tail[:, 0], attention[:, -1])]
-
-        head, tail = (nn.one_hot(end, spans.shape[1]) for end in (pairs.heads, pairs.tails))
-        both = jnp.einsum("bpm,bkmt->bkpt", head, as_head) * jnp.einsum(
-            "bpm,bkmt->bkpt", tail, as_tail
+        attention = self._attend(x, states, distance, visible)
+        as_head, as_tail, to_link = attention[:, :_HEADS], attention[:, _HEADS:-1], attention[:, -1]
+        said = [(a * ~inside) @ words for a in (as_head[:, 0], as_tail[:, 0], to_link)]
+        matches = [8 * self.word_scale[n] * said[n] @ relations.words.T for n in (0, 1)]
+        seeks, offers = (layer(x) / _SENSE**0.25 for layer in (self.seeks, self.offers))
+        return Mentions(
+            Role(as_head, self.head(x), self.head_gate(x), matches[0], seeks),
+            Role(as_tail, self.tail(x), self.tail_gate(x), matches[1], offers),
+            spans[..., 0],
+            _split(self.values(states)),
+            Meanings(said[2], self.about(x) + self.gathered(to_link @ states)),
+            0.3 * self.unlinked(x)[..., 0],
         )
-        values = _split(precision.Dense(_HEADS * HEAD_SIZE, name="values")(states))
-        context = (both @ values) / (both.sum(axis=-1, keepdims=True) + 1e-8)
-        context = context.swapaxes(1, 2).reshape(*pairs.heads.shape, -1)
 
-        def project(size: int, name: str) -> Float[Array, "batch mention size"]:
-            return precision.Dense(size, name=name)(mentions)
-
-        starts = spans[..., :1].astype(head.dtype)
-        layout = [
-            _bucket((tail @ starts - head @ starts)[..., 0]),
+    def relate(self, mentions: Mentions, pairs: Pairs, relations: Meanings) -> Related:
+        rows = pairs.rows[:, None]
+        head = _taken(mentions.as_head, rows, pairs.heads)
+        tail = _taken(mentions.as_tail, rows, pairs.tails)
+        both = head.attention * tail.attention
+        context = (both @ mentions.values[pairs.rows]) / (both.sum(axis=-1, keepdims=True) + 1e-8)
+        cues = [
+            context.swapaxes(1, 2).reshape(*pairs.heads.shape, -1),
+            _bucket(mentions.starts[rows, pairs.tails] - mentions.starts[rows, pairs.heads]),
             _bucket(pairs.tails - pairs.heads),
+            4 * nn.one_hot(pairs.likeness, LIKENESSES),
         ]
-        cues = jnp.concatenate([context, *layout, nn.one_hot(pairs.likeness, LIKENESSES) * 4], -1)
-        x = head @ project(width, "head") + tail @ project(width, "tail")
-        x += (head @ project(width, "head_gate")) * (tail @ project(width, "tail_gate"))
-        x = gelu(nn.LayerNorm()(x + precision.Dense(width, name="context")(cues)))
-        x += gelu(precision.Dense(width, name="deeper")(x))
-
-        scale = self.param("word_scale", nn.initializers.ones, (2,))
-        logits = x @ relations.sense[:, :-1].T * (2 / width**0.5) + relations.sense[:, -1] - 7
-        logits += head @ (8 * scale[0] * said[0] @ relations.words.T)
-        logits += tail @ (8 * scale[1] * said[1] @ relations.words.T)
-        seeks, offers = (project(_SENSE, name) / _SENSE**0.25 for name in ("seeks", "offers"))
-        same = nn.Dense(1, name="same")(x)[..., 0] + ((head @ seeks) * (tail @ offers)).sum(axis=-1)
-        gathered = nn.Dense(_SENSE, name="gathered")(attention[:, -1] @ states)
-        about = Meanings(said[2], project(_SENSE, "about") + gathered)
-        return Read(logits, same, seeks, offers, about, 0.3 * project(1, "unlinked")[..., 0])
+        x = head.term + tail.term + head.gate * tail.gate
+        x = gelu(self.pair_norm(x + self.context(jnp.concatenate(cues, axis=-1))))
+        x += gelu(self.deeper(x))
+        logits = x @ relations.sense[:, :-1].T * (2 / x.shape[-1] ** 0.5) + relations.sense[:, -1]
+        same = self.same(x)[..., 0] + (head.sense * tail.sense).sum(axis=-1)
+        return Related(logits + head.relations + tail.relations - 7, same)
 
     def _attend(
         self,
-        mentions: Float[Array, "batch mention hidden"],
-        states: Float[Array, "batch time hidden"],
-        distance: Int[Array, "batch mention time"],
-        visible: Bool[Array, "batch mention time"],
-    ) -> Float[Array, "batch head mention time"]:
+        mentions: Float[Array, "row mention hidden"],
+        states: Float[Array, "row time hidden"],
+        distance: Int[Array, "row mention time"],
+        visible: Bool[Array, "row mention time"],
+    ) -> Float[Array, "row head mention time"]:
         """The heads for the two roles, and one for links."""
-        heads = 2 * _HEADS + 1
-        q = _split(precision.Dense(heads * HEAD_SIZE, name="query")(mentions))
-        k = _split(precision.Dense(heads * HEAD_SIZE, name="key")(states))
-        near = nn.Dense(heads, kernel_init=nn.initializers.zeros, name="near")(_bucket(distance))
-        near = 3 * jnp.moveaxis(near, -1, 1) - 0.7 * jnp.log1p(jnp.abs(distance))[:, None]
-        scores = q @ k.swapaxes(2, 3) / HEAD_SIZE**0.5 + near
+        q, k, time = _split(self.query(mentions)), _split(self.key(states)), states.shape[1]
+        every = jnp.arange(-time, time + 1)
+        near = 3 * self.near(_bucket(every)) - 0.7 * jnp.log1p(jnp.abs(every))[:, None]
+        scores = q @ k.swapaxes(2, 3) / HEAD_SIZE**0.5 + jnp.moveaxis(near[distance + time], -1, 1)
         return nn.softmax(jnp.where(visible[:, None], scores, MASKED))
+
+
+def _taken(role: Role, rows: Int[Array, "block 1"], ends: Int[Array, "block pair"]) -> Role:
+    """For each pair, that of its end."""
+    attention = role.attention[rows[..., None], jnp.arange(_HEADS)[:, None], ends[:, None]]
+    return Role(attention, *(part[rows, ends] for part in role[1:]))
 
 
 def _split(x: Float[Array, "batch item width"]) -> Float[Array, "batch head item size"]:
     return x.reshape(*x.shape[:2], -1, HEAD_SIZE).swapaxes(1, 2)
 
 
-def _bucket(distance: Float[Array, "..."]) -> Float[Array, "... bucket"]:
+def _bucket(distance: Int[Array, "..."]) -> Float[Array, "... bucket"]:
     """One-hot by sign and by rough size."""
     size = (jnp.abs(distance)[..., None] >= jnp.array(_STEPS)).sum(axis=-1)
     return nn.one_hot(len(_STEPS) + jnp.where(distance < 0, -size, size), 2 * len(_STEPS) + 1)

@@ -1,23 +1,28 @@
-"""From one encoded row of windows to their mentions, references, links and facts."""
+"""From a batch of rows of windows to their mentions, references, links and facts."""
 
+import contextlib
 import itertools
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from factlink_core.kb.store import KnowledgeBase
+from factlink_core.nn import profiling
 from reader_jax.checkpoint import Relation
-from reader_jax.linking.candidates import Candidate, CandidateFinder, evidence
-from reader_jax.linking.entities import Mention
+from reader_jax.linking.candidates import CandidateFinder, evidence
+from reader_jax.linking.entities import Mention, Vote
 from reader_jax.linking.likeness import likenesses
-from reader_jax.model import Meanings, Read
-from reader_jax.network import Network
+from reader_jax.model import Meanings
+from reader_jax.network import Network, Read
 from reader_jax.reading import Reading, Statement
-from reader_jax.text.mentions import KINDS, PLACE, REFERENCE, VALUES, fits_tail
+from reader_jax.text.mentions import KINDS, PLACE, REFERENCE, TERM, VALUES, fits_tail
 from reader_jax.text.tokens import Subwords
-from reader_jax.text.windows import Rows, Window, places
+from reader_jax.text.windows import Window, places
+
+Votes = dict[int, Vote]
+"""By the number of their mention."""
 
 
 class Piece(NamedTuple):
@@ -28,100 +33,140 @@ class Piece(NamedTuple):
 
 
 class _Placed(NamedTuple):
-    """A window's mentions among those of its row: the old from `first`, the new from `fresh`."""
+    """A window's mentions among those of its batch: the old from `first`, the new from `fresh`."""
 
-    reading: Reading
-    window: Window
-    offset: int
+    piece: Piece
     first: int
     fresh: int
     stop: int
+
+
+class _Found(NamedTuple):
+    windows: list[_Placed]
+    mentions: list[Mention]
+    spans: list[tuple[int, int]]
+    """Each mention's tokens in its window."""
 
 
 class RowReader:
     def __init__(
         self, network: Network, subwords: Subwords, relations: Sequence[Relation], kb: KnowledgeBase
     ) -> None:
-        """It remembers look-ups, so it serves only until the KB is updated."""
-        self._network, self._subwords, self._relations = network, subwords, relations
-        self._finder, kinds = CandidateFinder(kb), range(len(KINDS))
+        self._network, self._subwords, self._relations, self._kb = network, subwords, relations, kb
+        kinds = range(len(KINDS))
         self._fits = np.array([[fits_tail(r.tail_type, kind) for r in relations] for kind in kinds])
 
-    def read(
-        self, pieces: Sequence[Piece], row: Rows, states: Any, tags: Any, lowest: float
-    ) -> None:
-        """Adds the row's mentions to their documents, and its facts down to the score `lowest`."""
-        windows, tags = [piece.window for piece in pieces], np.asarray(tags)
-        mentions, spans, placed = list[Mention](), list[tuple[int, int]](), list[_Placed]()
-        for piece, window, offset in zip(
-            pieces, windows, places([w.tokens for w in windows]), strict=True
-        ):
-            old, new = piece.reading.find(window, tags[offset : offset + len(window.sentences)])
-            if new:
-                edges = itertools.accumulate([len(mentions), len(old), len(new)])
-                placed.append(_Placed(piece.reading, window, offset, *edges))
-                mentions += old + new
-                spans += [
-                    (offset + a, offset + b)
-                    for a, b in (window.tokens.locate(*m.span) for m in old + new)
-                ]
-        if not mentions:
-            return
-        kinds = np.array([mention.kind for mention in mentions])
-        pairs = np.concatenate([_pairs(own, mentions, kinds) for own in placed])
-        read = self._network.read(row, states, np.array(spans, np.int32), pairs)
-        votes = self._votes(placed, mentions, spans, read)
-        same = np.zeros((len(mentions),) * 2)
-        same[pairs[:, 0], pairs[:, 1]] = read.same
-        for own in placed:
-            numbers = [n for n in range(own.first, own.stop) if kinds[n] not in VALUES]
-            for count, n in enumerate(numbers):
-                if n >= own.fresh:
-                    earlier = [(mentions[other], same[n, other]) for other in numbers[:count]]
-                    vote = votes.get(n, ((), np.zeros(0)))
-                    own.reading.entities.add(
-                        mentions[n], earlier, (read.seeks[n], read.offers[n]), vote
-                    )
-        chances = expit(read.relations) * self._fits[kinds[pairs[:, 1]]]
-        readings = [own.reading for own in placed for _ in range(own.first, own.stop)]
-        for pair, relation in np.argwhere(chances >= lowest).tolist():
-            (head, tail, _), chance = pairs[pair], float(chances[pair, relation])
-            readings[head].statements.append(
-                Statement(mentions[head], self._relations[relation], mentions[tail], chance)
-            )
+    def read(self, rows: Sequence[Sequence[Piece]], lowest: float) -> Iterator[None]:
+        """Adds the rows' mentions to their documents, and their facts down to the score `lowest`.
 
-    def _votes(
-        self,
-        placed: Sequence[_Placed],
-        mentions: Sequence[Mention],
-        spans: Sequence[tuple[int, int]],
-        read: Read,
-    ) -> dict[int, tuple[Sequence[Candidate], np.ndarray]]:
-        """For each new name that has candidates: those, and their logits against "none"."""
-        asked, inputs = {}, []
-        for own in placed:
-            for n in range(own.fresh, own.stop):
-                find = self._finder.find_place if mentions[n].kind == PLACE else self._finder.find
-                if mentions[n].kind < REFERENCE and (found := find(mentions[n].words)):
-                    asked[n], span = found, (spans[n][0] - own.offset, spans[n][1] - own.offset)
-                    inputs.append(evidence(found, own.window.tokens.ids, span, self._subwords))
+        It pauses each time that it has given the device work. Of two batches, the earlier must
+        stay a step ahead.
+        """
+        tokens = [[piece.window.tokens for piece in row] for row in rows]
+        profiling.trace_once(lambda: self._network.encode(tokens))
+        encoded = self._network.encode(tokens)
+        yield
+        tags = np.asarray(encoded.tags)
+        with self._looking_up("mentions"):
+            found, located = _find(rows, tags)
+            if not found.mentions:
+                return
+            pairs = np.concatenate([_pairs(own, found.mentions) for own in found.windows])
+        reading = self._network.read(encoded, located, pairs)
+        yield
+        read = reading()
+        with self._looking_up("candidates"):
+            voting = self._vote(found, self._state(found, pairs, read, lowest), read)
+        yield
+        votes = voting()
+        with profiling.stage("references"):
+            _resolve(found, pairs, read, votes)
+
+    @contextlib.contextmanager
+    def _looking_up(self, stage: str) -> Iterator[None]:
+        with self._kb.snapshot(), profiling.stage(stage):
+            yield
+
+    def _state(self, found: _Found, pairs: np.ndarray, read: Read, lowest: float) -> set[int]:
+        """Adds the statements to their documents, and gives the numbers of their mentions."""
+        mentions, ends = found.mentions, set[int]()
+        readings = [own.piece.reading for own in found.windows for _ in range(own.first, own.stop)]
+        likely = np.flatnonzero(read.relations >= logit(lowest))
+        lines, columns = np.divmod(likely, len(self._relations))
+        chances = expit(read.relations[lines, columns]).tolist()
+        for (head, tail, _), n, chance in zip(pairs[lines].tolist(), columns, chances, strict=True):
+            if self._fits[mentions[tail].kind, n]:
+                statement = Statement(mentions[head], self._relations[n], mentions[tail], chance)
+                readings[head].statements.append(statement)
+                ends.update((head, tail))
+        return ends
+
+    def _vote(self, found: _Found, stated: set[int], read: Read) -> Callable[[], Votes]:
+        """For each new name. A quiet term needs a link only once it is in a statement."""
+        finder, asked, inputs = self._kb.remembered(CandidateFinder), {}, []
+        for own in found.windows:
+            ids = own.piece.window.tokens.ids.tolist()
+            for n, mention in enumerate(found.mentions[own.first : own.stop], own.first):
+                is_due = n in stated if mention.is_quiet else n >= own.fresh
+                find = finder.find_place if mention.kind == PLACE else finder.find
+                if is_due and mention.kind < REFERENCE and (candidates := find(mention.words)):
+                    asked[n] = candidates
+                    inputs.append(evidence(candidates, ids, found.spans[n], self._subwords))
         if not asked:
-            return {}
+            return dict
         counts = list(map(len, asked.values()))
         owners = np.repeat(list(asked), counts)
         about = Meanings(read.about.words[owners], read.about.sense[owners])
-        descriptions, features = map(np.concatenate, zip(*inputs, strict=True))
-        logits = self._network.link(about, descriptions, features) - read.unlinked[owners]
-        apart = np.split(logits + self._finder.log_odds, np.cumsum(counts)[:-1])
-        return {n: (asked[n], own) for n, own in zip(asked, apart, strict=True)}
+        linking = self._network.link(about, *map(np.concatenate, zip(*inputs, strict=True)))
+
+        def votes() -> Votes:
+            logits = linking() - read.unlinked[owners] + finder.log_odds
+            edges = itertools.pairwise(itertools.accumulate(counts, initial=0))
+            return {n: (asked[n], logits[a:b]) for n, (a, b) in zip(asked, edges, strict=True)}
+
+        return votes
 
 
-def _pairs(own: _Placed, mentions: Sequence[Mention], kinds: np.ndarray) -> np.ndarray:
+def _find(rows: Sequence[Sequence[Piece]], tags: np.ndarray) -> tuple[_Found, np.ndarray]:
+    """The mentions, and each one's row and tokens in it."""
+    found, located = _Found([], [], []), list[tuple[int, int, int]]()
+    for number, row in enumerate(rows):
+        for piece, offset in zip(row, places([piece.window.tokens for piece in row]), strict=True):
+            own = tags[number, offset : offset + len(piece.window.sentences)]
+            old, new = piece.reading.find(piece.window, own)
+            if new:
+                edges = itertools.accumulate([len(found.mentions), len(old), len(new)])
+                spans = [piece.window.tokens.locate(*mention.span) for mention in old + new]
+                found.windows.append(_Placed(piece, *edges))
+                found.mentions.extend(old + new)
+                found.spans.extend(spans)
+                located += [(number, offset + start, offset + end) for start, end in spans]
+    return found, np.array(located, np.int32)
+
+
+def _pairs(own: _Placed, mentions: Sequence[Mention]) -> np.ndarray:
     """Head, tail and likeness of each pair with a new mention. A value is no head."""
-    numbers = np.arange(own.first, own.stop)
-    is_new, is_head = numbers >= own.fresh, ~np.isin(kinds[numbers], VALUES)
-    heads, tails = np.nonzero(
-        (is_new[:, None] | is_new) & is_head[:, None] & (numbers[:, None] != numbers)
-    )
-    alike = likenesses([mention.words for mention in mentions[own.first : own.stop]])
-    return np.column_stack([numbers[heads], numbers[tails], alike[heads, tails]]).astype(np.int32)
+    within, old = mentions[own.first : own.stop], own.fresh - own.first
+    is_pair = ~np.eye(len(within), dtype=bool)
+    is_pair[:old, :old] = is_pair[[mention.kind in VALUES for mention in within]] = False
+    heads, tails = is_pair.nonzero()
+    alike = likenesses([mention.words for mention in within])
+    return np.array([heads + own.first, tails + own.first, alike[heads, tails]]).T
+
+
+def _resolve(found: _Found, pairs: np.ndarray, read: Read, votes: Votes) -> None:
+    """Gives each new mention its entity."""
+    mentions, is_back = found.mentions, pairs[:, 1] < pairs[:, 0]
+    edges = pairs[is_back, 0].searchsorted(np.arange(len(mentions) + 1)).tolist()
+    tails, same = pairs[is_back, 1].tolist(), read.same[is_back].tolist()
+    for own in found.windows:
+        entities = own.piece.reading.entities
+        for n, mention in enumerate(mentions[own.first : own.stop], own.first):
+            vote = votes.get(n)
+            if n < own.fresh:
+                entities.count(mention, vote)
+            elif mention.kind not in VALUES:
+                lines = range(edges[n], edges[n + 1]) if mention.kind != TERM else ()
+                before = ((mentions[tails[line]], same[line]) for line in lines)
+                earlier = [(other, fit) for other, fit in before if other.kind not in VALUES]
+                entities.add(mention, earlier, (read.seeks[n], read.offers[n]), vote)

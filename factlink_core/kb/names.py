@@ -5,8 +5,9 @@ builds on `phrases`, `singulars`, `valued` and `spelt_out`.
 """
 
 import functools
+import itertools
 import unicodedata
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from factlink_core.corpus.documents import NEW, Span
@@ -27,10 +28,11 @@ if TYPE_CHECKING:
 
 HOMONYMS = 64
 """The most entities that a model takes for one name."""
-_WITH_A_UNIT = 16
+_WITH_A_UNIT, _REMEMBERED = 16, 1 << 15
 _WORDS_ACROSS = 4
 """The most words before the full stop in a name that keeps a sentence whole."""
 
+Match = Literal["exact", "plural", "value"]
 Spelling = tuple[int, tuple[str, ...]]
 """How many marks stand before a name's first word, and all its words and marks."""
 
@@ -40,7 +42,18 @@ class Name(NamedTuple):
 
     span: Span
     form: "Form"
-    match: Literal["exact", "plural", "value"]
+    match: Match
+
+
+class _Alike(NamedTuple):
+    """Forms that match the same places of a text."""
+
+    match: Match
+    is_lower: bool
+    is_negative: bool
+    marked: Spelling | None
+    """Their spelling, if it starts or ends with a mark."""
+    forms: tuple["Form", ...]
 
 
 def find_names(
@@ -50,11 +63,10 @@ def find_names(
 
     Give `sentences` where the text is split already.
     """
-    sentences = split_sentences(text, kb.stands_across) if sentences is None else sentences
     earlier: dict[Name, None] = {}
-    for passage in passages_of(text, sentences):
-        with kb.snapshot():
-            found = dict.fromkeys(_names_in(passage, kb))
+    for matches in _by_passage(text, kb, sentences):
+        names = (Name(span, form, own.match) for span, own in matches for form in own.forms)
+        found = dict.fromkeys(names)
         yield from (name for name in found if name not in earlier)  # Windows overlap.
         earlier = found
 
@@ -63,26 +75,26 @@ def find_mentions(
     text: str,
     kb: "KnowledgeBase",
     sentences: Iterable[Span] | None = None,
-    expected: Container[str] = (),
+    expected: Collection[str] = (),
 ) -> dict[Span, list[str]]:
     """The sure ones among those matches, in order, each with the entities that it may stand for.
 
     A name inside a longer one does not count. Nor does "Williams" for William, or "apple" for
     Apple, unless the text has no capital at all or that entity is `expected` in it.
     """
-    exact, other, has_capitals = (
-        dict[Span, list[str]](),
-        dict[Span, list[str]](),
-        not text.islower(),
-    )
-    for span, form, match in find_names(text, kb, sentences):
-        lacks_capital = has_capitals and text[slice(*span)].islower()
-        if (
-            form.text.islower()
-            or form.entity in expected
-            or not (lacks_capital or match == "plural")
-        ):
-            (other if match == "plural" else exact).setdefault(span, []).append(form.entity)
+    exact, other = dict[Span, list[str]](), dict[Span, list[str]]()
+    has_capitals = not text.islower()
+    for span, own in itertools.chain.from_iterable(_by_passage(text, kb, sentences)):
+        is_plural, lacks_capital = (
+            own.match == "plural",
+            has_capitals and text[slice(*span)].islower(),
+        )
+        if own.is_lower or not (lacks_capital or is_plural):
+            ids = [form.entity for form in own.forms]
+        else:
+            ids = [form.entity for form in own.forms if form.entity in expected] if expected else []
+        if ids:
+            (other if is_plural else exact).setdefault(span, []).extend(ids)
     found, mentions, covered = other | exact, {}, 0
     for span in sorted(found, key=lambda span: (span[0], -span[1])):
         if span[1] > covered:
@@ -150,26 +162,57 @@ def spelt_out(name: Spelling, words: tuple[str, ...], mention: Mention) -> Menti
     return (start, end) if is_spelt else None
 
 
-def _names_in(passage: Passage, kb: "KnowledgeBase") -> Iterator[Name]:
+def _by_passage(
+    text: str, kb: "KnowledgeBase", sentences: Iterable[Span] | None
+) -> Iterator[list[tuple[Span, _Alike]]]:
+    sentences = split_sentences(text, kb.stands_across) if sentences is None else sentences
+    for passage in passages_of(text, sentences):
+        with kb.snapshot():
+            matches = list(_matches(passage, kb))
+        yield matches
+
+
+def _matches(passage: Passage, kb: "KnowledgeBase") -> Iterator[tuple[Span, _Alike]]:
     """A part of a number, such as the 5 of 5.7 or of 5th, is no name."""
-    words = written_words(passage)
-    values = {m: found for m, found in find_literals(passage) if words[m[1] - 1].isdigit()}
+    keys, words = kb.remembered(_Keys), tuple[str, ...]()
+    values = {m: found for m, found in find_literals(passage) if passage.words[m[1] - 1].isdigit()}
     within = {
         n for m in values for n in range(m[0] + 1, m[1]) if len(passage.text(*m).split()) == 1
     }
-    for mention, key in phrases(passage, kb.continues):
-        if within.intersection(mention):
-            continue
-        is_negative = is_minus(passage, mention[0])
-        for wanted in (key, *singulars(key)):
-            for form in kb.named(wanted):
-                if has_minus(form.text) == is_negative:
-                    span = passage.span(*spelt_out(spelling(form.text), words, mention) or mention)
-                    yield Name(span, form, "exact" if wanted == key else "plural")
+    for mention, key in phrases(passage, keys.continues):
+        if (matching := keys.matching(key)) and within.isdisjoint(mention):
+            is_negative, span = is_minus(passage, mention[0]), passage.span(*mention)
+            for own in (own for own in matching if own.is_negative == is_negative):
+                words = words or (written_words(passage) if own.marked else ())
+                spelt = own.marked and spelt_out(own.marked, words, mention)
+                yield passage.span(*spelt) if spelt else span, own
     for mention, literals in values.items():
         key = name_key(passage.text(*mention))
         forms = (form for literal in literals for form in valued(literal, kb) if form.key != key)
-        yield from (Name(passage.span(*mention), form, "value") for form in forms)
+        yield from ((passage.span(*mention), own) for own in _grouped(forms, "value"))
+
+
+class _Keys:
+    """The look-ups of the commonest words and phrases."""
+
+    def __init__(self, kb: "KnowledgeBase") -> None:
+        def matching(key: str) -> tuple[_Alike, ...]:
+            plural = [form for singular in singulars(key) for form in kb.named(singular)]
+            exact = kb.named(key)
+            return (
+                (*_grouped(exact, "exact"), *_grouped(plural, "plural")) if exact or plural else ()
+            )
+
+        self.matching = functools.lru_cache(_REMEMBERED)(matching)
+        self.continues = functools.lru_cache(_REMEMBERED)(lambda key: kb.continues(key))
+
+
+def _grouped(forms: Iterable["Form"], match: Match) -> Iterator[_Alike]:
+    def traits(form: "Form") -> tuple[bool, bool, Spelling | None]:
+        is_bare = form.text[0].isalnum() and form.text[-1].isalnum()
+        return form.text.islower(), has_minus(form.text), None if is_bare else spelling(form.text)
+
+    return (_Alike(match, *own, tuple(same)) for own, same in itertools.groupby(forms, traits))
 
 
 def _runs(

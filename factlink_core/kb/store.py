@@ -10,9 +10,10 @@ import os
 import re
 import sqlite3
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import tantivy
 
@@ -23,6 +24,8 @@ from factlink_core.kb.entries import Entry
 from factlink_core.kb.index import open_index, unscrambled
 from factlink_core.text.passages import name_key
 
+Cache = TypeVar("Cache")
+
 FORMAT_VERSION = 2
 """Version 1 lacks the table of types, and the columns of `RARE_FIELDS`."""
 MANIFEST, DATABASE, INDEX, LOCK = "kb.json", "entries.sqlite", "bm25", "update.lock"
@@ -30,6 +33,7 @@ PROMINENT_FIRST = "prominence DESC, length(entity), entity"
 HAS_TYPES = "SELECT 1 FROM sqlite_master WHERE name = 'types'"
 
 _FORM = "entity, text, key, is_name, prominence"
+_CONTINUING = f"SELECT {_FORM} FROM forms WHERE key > ? AND key < ? ORDER BY key LIMIT ?"
 _WAIT_SECONDS, _MAPPED_BYTES = 600, 2**31
 _COMMON = 10_000
 _HEADING_CASE = re.compile(r"\b[A-Z][a-z]{2,}\b")
@@ -82,6 +86,7 @@ class KnowledgeBase:
         except sqlite3.Error as error:
             raise self._damaged(error) from error
         self._lock, self._revision = threading.RLock(), -1
+        self._remembered: dict[object, Any] = {}
         self._rows(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
         with self.snapshot():
             self.relations = {r[0]: entry_of(r) for r in self._rows("SELECT * FROM relations")}
@@ -97,10 +102,16 @@ class KnowledgeBase:
             try:
                 if (revision := self._rows("PRAGMA data_version")[0][0]) != self._revision:
                     self._open_index()
-                    self._revision = revision
+                    self._revision, self._remembered = revision, {}
                 yield revision
             finally:
                 self._database.rollback()
+
+    def remembered(self, make: Callable[["KnowledgeBase"], Cache]) -> Cache:
+        """A cache of look-ups, made anew after each update. Use it within a `snapshot`."""
+        if make not in self._remembered:
+            self._remembered[make] = make(weakref.proxy(self))
+        return self._remembered[make]
 
     def __iter__(self) -> Iterator[Entry]:
         return map(entry_of, self._database.execute("SELECT * FROM entities"))
@@ -166,7 +177,11 @@ class KnowledgeBase:
 
     def continuing(self, key: str, limit: int) -> list[Form]:
         """The first of those forms."""
-        query = f"SELECT {_FORM} FROM forms WHERE key > ? AND key < ? ORDER BY key LIMIT ?"
+        return list(map(Form._make, self._rows(_CONTINUING, key + " ", key + "!", limit)))
+
+    def qualifying(self, key: str, limit: int) -> list[Form]:
+        """Of those first forms, the ones with a comma or a bracket, as in "Paris, Texas"."""
+        query = f"SELECT * FROM ({_CONTINUING}) WHERE text GLOB '*[,(]*'"
         return list(map(Form._make, self._rows(query, key + " ", key + "!", limit)))
 
     def stands_across(self, text: str, place: int) -> bool:

@@ -1,6 +1,6 @@
 """Grouping examples so that little is padding and few shapes compile."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -38,6 +38,38 @@ def chunked(
         raise
     if chunk:
         yield chunk
+
+
+def overlapped(stream: Iterable[Iterator[None] | Item]) -> Iterator[Item]:
+    """Runs the stream's jobs in turns, so that one has the host while others wait for a device.
+
+    A job is a generator that pauses at each wait. Each starts one step after the one before it.
+    Any other item is given once all the jobs before it have ended, even if a fault follows it.
+    """
+    waiting: deque[Iterator[None] | Item] = deque()
+    running: list[Iterator[None]] = []
+
+    def take_turns() -> Iterator[Item]:
+        # The newest goes first, since it gives the device the most work.
+        running[:] = [job for job in reversed(running) if next(job, True) is None][::-1]
+        while waiting and not any(waiting[0] is job for job in running):
+            if not isinstance(item := waiting.popleft(), Iterator):
+                yield item
+
+    fault = None
+    try:
+        for item in stream:
+            waiting.append(item)
+            if isinstance(item, Iterator):
+                running.append(item)
+            if isinstance(item, Iterator) or not running:
+                yield from take_turns()
+    except FactlinkError as error:
+        fault = error
+    while waiting:
+        yield from take_turns()
+    if fault:
+        raise fault
 
 
 def bucketed(buckets: Sequence[Hashable], size: int, rng: np.random.Generator) -> list[list[int]]:

@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files, hub
 from factlink_core.nn import precision
+from factlink_core.nn.attention import attend
 from factlink_core.nn.batching import MASKED
 
 _FILES = "config.json", "model.safetensors", "tokenizer.json"
@@ -111,7 +112,7 @@ class _Layer(nn.Module):
             precision.Dense(width, name=name)(x).reshape(size, time, shape.num_attention_heads, -1)
             for name in ("query", "key", "value")
         )
-        attended = jax.nn.dot_product_attention(q, k, v, bias).reshape(x.shape)
+        attended = attend(q, k, v, bias).reshape(x.shape)
         x += drop(precision.Dense(width, name="attended")(attended))
         x = nn.LayerNorm(shape.layer_norm_eps, name="attention_norm")(x)
         hidden = gelu(precision.Dense(shape.intermediate_size, name="expand")(x))

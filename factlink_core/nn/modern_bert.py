@@ -5,13 +5,13 @@ import functools
 from typing import Any
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 from tokenizers import AddedToken, Regex, Tokenizer, normalizers, pre_tokenizers, processors
 
 from factlink_core.nn import precision
+from factlink_core.nn.attention import attend
 from factlink_core.nn.batching import MASKED
 from factlink_core.nn.bert import BertShape, PretrainedBert, gelu, load_pretrained
 
@@ -79,7 +79,7 @@ class _Layer(nn.Module):
             part.reshape(len(bias), bias.shape[-1], shape.num_attention_heads, -1)
             for part in jnp.split(dense(3 * width, name="projections")(normed), 3, axis=-1)
         )
-        attended = jax.nn.dot_product_attention(self._rotated(q), self._rotated(k), v, bias)
+        attended = attend(self._rotated(q), self._rotated(k), v, bias)
         x += dense(width, name="attended")(attended.reshape(x.shape))
         both = dense(2 * shape.intermediate_size, name="expand")(norm(name="expand_norm")(x))
         hidden, gate = jnp.split(both, 2, axis=-1)

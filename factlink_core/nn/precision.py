@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
-from typing import Any
+import itertools
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 import flax.linen as nn
 import jax
@@ -10,14 +12,31 @@ import jax.numpy as jnp
 from jax.experimental.layout import Layout, with_layout_constraint
 from jaxtyping import Array, Float
 
+Item = TypeVar("Item")
+
 
 def using(precision: str) -> contextlib.AbstractContextManager[Any]:
     """What is traced within it computes its `Dense` layers so."""
-    return jax.default_matmul_precision("bfloat16" if precision == "bfloat16" else None)
+    is_rounded = precision == "bfloat16"
+    return jax.default_matmul_precision(precision) if is_rounded else contextlib.nullcontext()
+
+
+def is_bfloat16() -> bool:
+    return jax.default_matmul_precision.value == "bfloat16"
+
+
+def throughout(precision: str, items: Iterator[Item]) -> Iterator[Item]:
+    """Each item is made `using` it. The code that takes the items is not affected."""
+    while True:
+        with using(precision):
+            made = list(itertools.islice(items, 1))
+        if not made:
+            return
+        yield made[0]
 
 
 def _product(x: Array, kernel: Array, dimensions: Any, precision: Any = None) -> Array:
-    if jax.default_matmul_precision.value != "bfloat16":
+    if not is_bfloat16():
         return jax.lax.dot_general(x, kernel, dimensions, precision)
     return _rounded_product(x.reshape(-1, x.shape[-1]), kernel).reshape(*x.shape[:-1], -1)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
@@ -10,6 +11,8 @@ from factlink_core.nn.precision import Dense
 
 LSTMState = tuple[Float[Array, "batch width"], Float[Array, "batch width"]]
 """h and c."""
+_UNROLLED = 8
+"""The steps in one turn of the loop on a GPU, where each turn has a fixed cost."""
 
 
 class GRUCell(nn.Module):
@@ -28,8 +31,8 @@ class GRUCell(nn.Module):
         """One step. Where `carries` is false, it starts from a zero state."""
         h = jnp.where(carries[:, None], h, 0)
         gates = 3 * h.shape[-1]
-        recurrent = nn.Dense(gates, kernel_init=nn.initializers.orthogonal(), name="U")
-        x_r, x_z, x_n = jnp.split(nn.Dense(gates, name="W")(x), 3, axis=-1)
+        recurrent = Dense(gates, kernel_init=nn.initializers.orthogonal(), name="U")
+        x_r, x_z, x_n = jnp.split(Dense(gates, name="W")(x), 3, axis=-1)
         h_r, h_z, h_n = jnp.split(recurrent(h), 3, axis=-1)
         r, z = nn.sigmoid(x_r + h_r), nn.sigmoid(x_z + h_z)
         h = z * h + (1 - z) * jnp.tanh(x_n + r * h_n)
@@ -91,6 +94,7 @@ def _over_time(cell: type[nn.Module], *, reverse: bool, name: str, **fields: Any
         in_axes=1,
         out_axes=1,
         reverse=reverse,
+        unroll=1 if jax.default_backend() == "cpu" else _UNROLLED,
     )
     return scanned(name=name, **fields)
 

@@ -79,7 +79,7 @@ class CandidateFinder:
             forms = forms or [
                 f for f in self._kb.named(spelling, _NAMESAKES) if f.entity not in without
             ]
-        longer = self._kb.continuing(key, _LONGER) if key else []
+        longer = self._kb.qualifying(key, _LONGER) if key else []
         qualified = (f for f in longer if words_of(bare_name(f.text)) == words_of(name))
         forms += [form for form in qualified if form.entity not in without][:_SIMILAR]
         if not forms and key and not name.islower():
@@ -128,11 +128,11 @@ def _spelling(name: str, form: Form) -> Spelling:
 
 
 def evidence(
-    candidates: Sequence[Candidate], ids: np.ndarray, span: tuple[int, int], subwords: Subwords
+    candidates: Sequence[Candidate], ids: list[int], span: tuple[int, int], subwords: Subwords
 ) -> tuple[np.ndarray, np.ndarray]:
     """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
     descriptions = subwords.rows([c.description[:400] for c in candidates], DESCRIPTION_TOKENS)
-    before, after = ids[: span[0]].tolist(), ids[span[1] :].tolist()
+    before, after = ids[: span[0]], ids[span[1] :]
     small = {subwords.pad, *subwords.ids_of("a an the of in and to for by from on with , . - ( )")}
     near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}
     top, rows = max(candidate.prominence for candidate in candidates), []

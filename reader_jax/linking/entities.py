@@ -1,6 +1,7 @@
 """The entities of one document: which mentions belong together, and which id each group gets."""
 
 import dataclasses
+import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from reader_jax.linking.likeness import PART, UNLIKE, acronyms, likeness, words_
 from reader_jax.text.mentions import ORGANIZATION, PERSON, PLACE, REFERENCE, TERM
 
 Words = tuple[str, ...]
+Vote = tuple[Sequence[Candidate], np.ndarray]
+"""A mention's candidates, and their logits against 0 for "none of them"."""
 
 _PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "he")
 _PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "she")
@@ -68,10 +71,16 @@ class Entity:
 
 def best_link(candidates: Sequence[Candidate], logits: np.ndarray) -> Link | None:
     """The logits are against 0 for "none of them"."""
-    if not candidates or logits.max() <= 0:
+    own = logits.tolist()
+    if (best := max(own)) <= 0:
         return None
-    total = np.logaddexp.reduce(logits, initial=0.0)
-    return Link(candidates[int(logits.argmax())], float(np.exp(logits.max() - total)))
+    return Link(candidates[own.index(best)], math.exp(best - _log_total(own)))
+
+
+def _log_total(logits: Sequence[float]) -> float:
+    """log(1 + Σ exp). NumPy is slower on so few."""
+    top = max([0.0, *logits])
+    return top + math.log(math.exp(-top) + sum(math.exp(logit - top) for logit in logits))
 
 
 class Entities:
@@ -87,30 +96,39 @@ class Entities:
         mention: Mention,
         earlier: Sequence[tuple[Mention, float]],
         vectors: tuple[np.ndarray, np.ndarray],
-        vote: tuple[Sequence[Candidate], np.ndarray],
+        vote: Vote | None,
     ) -> None:
         """`earlier` are the window's mentions before it, each with the logit that it is the same.
 
-        `vectors` are what it seeks and offers. `vote` has its candidates and their logits.
+        `vectors` are what it seeks and offers.
         """
         chances: dict[Entity, float] = defaultdict(float)
-        total = np.logaddexp.reduce([logit for _, logit in earlier], initial=0.0)
+        total = _log_total([logit for _, logit in earlier])
         for other, logit in earlier:
             assert other.entity
-            chances[other.entity] += 0.0 if other.is_quiet else float(np.exp(logit - total))
+            chances[other.entity] += 0.0 if other.is_quiet else math.exp(logit - total)
         if mention.kind == REFERENCE:
-            found = self._referred(mention, chances, float(np.exp(-total)), vectors[0])
+            found = self._referred(mention, chances, math.exp(-total), vectors[0])
         else:
-            found = self._named(mention, chances, best_link(*vote))
+            found = self._named(mention, chances, vote)
         entity = mention.entity = found or Entity(mention)
         if mention.kind != REFERENCE:
-            self._note_name(entity, mention, *vote)
+            self._note_name(entity, mention)
+            self.count(mention, vote)
         if mention.kind != TERM and (mention.kind != REFERENCE or not entity.name):
             self._latest[entity] = vectors[1].copy()
         if entity in self._latest:
             self._latest.move_to_end(entity)
         if len(self._latest) > _REMEMBERED:
             self._latest.popitem(last=False)
+
+    def count(self, mention: Mention, vote: Vote | None) -> None:
+        """Adds the vote to those of the mention's entity."""
+        if vote and mention.entity:
+            votes, (candidates, logits) = mention.entity.votes, vote
+            known, total, count = votes.get(mention.words, (candidates, 0.0, 0))
+            if known == candidates:  # An update of the KB may have come between.
+                votes[mention.words] = candidates, total + logits, count + 1
 
     def _referred(
         self, mention: Mention, chances: dict[Entity, float], none: float, seeks: np.ndarray
@@ -129,11 +147,11 @@ class Entities:
                 best.pronoun = pronoun
             return best
         beyond = [e for e in reversed(self._latest) if e not in chances and fits(e)]
-        scores = [self._latest[e] @ seeks - np.log1p(rank) for rank, e in enumerate(beyond)]
+        scores = [self._latest[e] @ seeks - math.log1p(rank) for rank, e in enumerate(beyond)]
         return beyond[int(np.argmax(scores))] if scores and max(scores) > 0 else None
 
     def _named(
-        self, mention: Mention, chances: dict[Entity, float], link: Link | None
+        self, mention: Mention, chances: dict[Entity, float], vote: Vote | None
     ) -> Entity | None:
         name = words_of(mention.words)
         namesake = self._by_name.get(name)
@@ -142,15 +160,8 @@ class Entities:
 
         def is_other(entity: Entity) -> bool:
             """Whether the KB knows the two names as two entities."""
-            theirs = entity.link()
-            if not (
-                link
-                and link.candidate.spelling.is_exact
-                and theirs
-                and theirs.candidate.spelling.is_exact
-            ):
-                return False
-            return link.candidate.entity != theirs.candidate.entity
+            links = filter(None, [best_link(*vote), entity.link()] if vote else [])
+            return len({c.entity for c, _ in links if c.spelling.is_exact}) == 2
 
         ranked = sorted(chances, key=chances.__getitem__, reverse=True)
         for entity in (e for e in ranked if chances[e] > _ALIKE and e.name):
@@ -165,9 +176,7 @@ class Entities:
         best = next((e for e in ranked[:1] if chances[e] > (_UNALIKE if e.name else 0.5)), None)
         return best if best and not is_other(best) else None
 
-    def _note_name(
-        self, entity: Entity, mention: Mention, candidates: Sequence[Candidate], logits: np.ndarray
-    ) -> None:
+    def _note_name(self, entity: Entity, mention: Mention) -> None:
         name = words_of(mention.words)
         if len(name) > len(entity.name):
             entity.main = mention
@@ -177,7 +186,3 @@ class Entities:
             short += [name[:1]] * (mention.kind in (PERSON, ORGANIZATION))
             short += [name[-1:]] * (mention.kind == PERSON)
             self._by_short_form |= dict.fromkeys(short if mention.kind != PLACE else [], entity)
-        if candidates:
-            known, total, count = entity.votes.get(mention.words, (candidates, 0.0, 0))
-            if known == candidates:  # An update of the KB may have come between.
-                entity.votes[mention.words] = candidates, total + logits, count + 1

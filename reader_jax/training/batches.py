@@ -132,7 +132,7 @@ class Batches:
                     if found:
                         at = number, links, slice(len(found))
                         descriptions[at], features[at] = evidence(
-                            found, own.tokens.ids, seen.ranges[n], subwords
+                            found, own.tokens.ids.tolist(), seen.ranges[n], subwords
                         )
                         present[at], linked[number, links], links = True, used + n, links + 1
                 used += len(seen.ranges)
@@ -149,7 +149,7 @@ class Batches:
         return Batch(
             packed,
             spans,
-            Pairs(*np.moveaxis(pairs, -1, 0)),
+            Pairs._make([*np.moveaxis(pairs, -1, 0), np.arange(count)]),
             described,
             descriptions,
             features,

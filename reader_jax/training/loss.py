@@ -15,11 +15,13 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
     targets, pairs = batch.targets, batch.pairs
     states, tags = reader.encode(batch.rows)
     relations = reader.describe_relations(batch.relations)
-    read = reader.read(batch.rows, states, batch.spans, pairs, relations, training=True)
+    mentions = reader.read_mentions(batch.rows, states, batch.spans, relations, training=True)
+    read = reader.relate(mentions, pairs, relations)
     chosen = jax.nn.one_hot(targets.linked, batch.spans.shape[1])
-    about = Meanings(*((chosen @ vectors)[:, :, None] for vectors in read.about))
+    about = Meanings(*((chosen @ vectors)[:, :, None] for vectors in mentions.about))
     links = (
-        reader.link(about, batch.descriptions, batch.evidence) - chosen @ read.unlinked[..., None]
+        reader.link(about, batch.descriptions, batch.evidence)
+        - chosen @ mentions.unlinked[..., None]
     )
 
     head, tail = (jax.nn.one_hot(end, batch.spans.shape[1]) for end in (pairs.heads, pairs.tails))
@@ -28,7 +30,8 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
         return jnp.einsum("bpi,bpj->bij", head * values[..., None], tail)
 
     same = by_mention(targets.same)
-    near, far = by_mention(read.same * (targets.same != 0)), read.seeks @ read.offers.swapaxes(1, 2)
+    near = by_mention(read.same * (targets.same != 0))
+    far = mentions.as_head.sense @ mentions.as_tail.sense.swapaxes(1, 2)
     sampled = jnp.log(jnp.maximum(-same, 1))  # A wrong one stands for those that were left out.
     near_loss, far_loss = (choice_loss(own + sampled, same != 0, same > 0) for own in (near, far))
     is_chosen = jnp.arange(links.shape[-1]) == targets.chosen[..., None]

@@ -4,12 +4,13 @@ import jax
 import numpy as np
 import pytest
 
+from factlink_core.nn import precision
 from reader_jax import network
 from reader_jax.text.windows import places
 
 TEXT = "The singer Ada Moss was born in Brill."
-SPANS = np.array([[2, 4], [7, 8], [1, 2]], np.int32)
-PAIRS = np.array([(a, b, 0) for a, b in itertools.permutations(range(3), 2)], np.int32)
+SPANS = (2, 4), (7, 8), (1, 2)
+PAIRS = list(itertools.permutations(range(3), 2))
 
 
 @pytest.fixture(scope="module")
@@ -17,16 +18,18 @@ def scores(trained, extractor):
     def of(texts, rows=1, more_mentions=0, more_pairs=0):
         """All that the network gives for `TEXT`, in the last of some rows."""
         row = list(map(trained.subwords.encode, texts))
-        others = [[trained.subwords.encode("He died.")]] * (rows - 1)
-        arrays, states, tags = extractor.network.encode([*others, row])[-1]
-        offset, length = places(row)[texts.index(TEXT)], len(trained.subwords.ids_of(TEXT))
-        spans = np.concatenate(
-            [SPANS + offset, np.tile([1, 2], (more_mentions, 1))], dtype=np.int32
+        encoded = extractor.network.encode(
+            [*[[trained.subwords.encode("He died.")]] * (rows - 1), row]
         )
-        pairs = np.concatenate([np.zeros((more_pairs, 3), np.int32), PAIRS])
-        relations, same, *rest = extractor.network.read(arrays, states, spans, pairs)
-        by_mention = [leaf[: len(SPANS)] for leaf in jax.tree.leaves(rest)]
-        return tags[offset : offset + length], relations[more_pairs:], same[more_pairs:], by_mention
+        offset, length = places(row)[texts.index(TEXT)], len(trained.subwords.ids_of(TEXT))
+        others = [(number, 1, 2) for number in range(rows) for _ in range(more_mentions)]
+        mentions = np.array([*others, *((rows - 1, a + offset, b + offset) for a, b in SPANS)])
+        before = [(n, n, 0) for n in range(len(others)) for _ in range(more_pairs)]
+        pairs = np.array([*before, *((a + len(others), b + len(others), 0) for a, b in PAIRS)])
+        relations, same, *rest = extractor.network.read(encoded, mentions, pairs)()
+        by_mention = [leaf[len(others) :] for leaf in jax.tree.leaves(rest)]
+        tags = encoded.tags[rows - 1, offset : offset + length]
+        return tags, relations[len(before) :], same[len(before) :], by_mention
 
     return of
 
@@ -35,11 +38,24 @@ def scores(trained, extractor):
     "layout",
     [
         {"texts": ["Bo Novak likes Arden.", TEXT, "She was not born in Corby."]},
-        {"texts": [TEXT], "rows": network.ROWS},
-        {"texts": [TEXT], "more_mentions": 20, "more_pairs": 1021},
+        {"texts": [TEXT], "rows": network.full_batch(), "more_mentions": 2, "more_pairs": 63},
+        {"texts": [TEXT], "more_mentions": 20, "more_pairs": 51},
     ],
     ids=["other texts", "other rows", "other sizes"],
 )
 def test_packing_and_padding_change_no_score(scores, layout):
     for own, alone in zip(*map(jax.tree.leaves, (scores(**layout), scores([TEXT]))), strict=True):
         np.testing.assert_allclose(own, alone, atol=2e-4)
+
+
+def test_a_short_row_scores_as_a_full_one(scores, monkeypatch):
+    whole = scores([TEXT])
+    monkeypatch.setattr(network, "_SHORT_ROW", 24)
+    for own, alone in zip(*map(jax.tree.leaves, (scores([TEXT]), whole)), strict=True):
+        np.testing.assert_allclose(own, alone, atol=2e-4)
+
+
+def test_bfloat16_changes_the_logits_only_slightly(scores):
+    with precision.using("bfloat16"):
+        rounded = scores([TEXT])[1]
+    assert 1e-5 < np.abs(rounded - scores([TEXT])[1]).max() < 0.1

@@ -35,3 +35,14 @@ def test_only_sure_matches_are_mentions(kb):
     text = "Williams took trams and buses from New York to york."
     found = {text[slice(*span)]: ids for span, ids in find_mentions(text, kb).items()}
     assert found == {"trams": ["tram"], "buses": ["buses"], "New York": ["New York"]}
+
+
+def test_a_name_keeps_its_outer_marks_where_the_text_has_them(jsonl):
+    kb = open_kb(jsonl("e.jsonl", [{"id": "a", "name": "Yahoo!"}, {"id": "b", "name": "Yahoo"}]))
+    assert find_mentions("Yahoo! or Yahoo", kb) == {(0, 6): ["a"], (10, 15): ["a", "b"]}
+
+
+def test_an_update_is_seen_by_the_next_look_up(kb, jsonl, command):
+    assert not find_mentions("Old Sarum", kb)
+    command("kb", "add", kb.path, jsonl("more.jsonl", [{"id": "s", "name": "Old Sarum"}]))
+    assert find_mentions("Old Sarum", kb) == {(0, 9): ["s"]}

@@ -20,3 +20,8 @@ def test_bfloat16_is_near_float32_in_outputs_and_gradients():
     for ours, theirs in zip(rounded, exact, strict=True):
         assert ours.dtype == np.float32
         assert 1e-4 < np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < 1e-2
+
+
+def test_it_holds_while_an_item_is_made_and_not_while_it_is_used():
+    made = precision.throughout("bfloat16", (precision.is_bfloat16() for _ in range(2)))
+    assert [(within, precision.is_bfloat16()) for within in made] == [(True, False)] * 2

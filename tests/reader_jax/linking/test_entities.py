@@ -21,7 +21,7 @@ class Text:
         mention, links = Mention((0, 1), words, kind, 0, is_quiet), dict(links)
         earlier = [(other, dict(same).get(other, -9.0)) for other in self.window]
         vote = tuple(map(candidate, links)), np.array(list(links.values()), float)
-        self.entities.add(mention, earlier, (np.array(vector, float),) * 2, vote)
+        self.entities.add(mention, earlier, (np.array(vector, float),) * 2, vote if links else None)
         self.window.append(mention)
         return mention
 
