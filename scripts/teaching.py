@@ -138,21 +138,25 @@ def _facts(line: Line, found: Sequence[Statement], mentions: Sequence[Line], imi
         return next((m for m in mentions if _touches(m["span"], (start, end))), None)
 
     given = {m["entity"] for m in line.get("mentions") or line.get("known") or []} - {None}
+
+    def is_judged(one: Line, relation: str, other: Line) -> bool:
+        """Whether the line's own labels say if this fact holds."""
+        is_given = line.get("complete") and {one["entity"], other["entity"]} <= given
+        return (is_given and relation in line["covered"]) or any(
+            relation in part["relations"]
+            and all(_touches(part["span"], m["span"]) for m in (one, other))
+            for part in line.get("annotated", [])
+        )
+
     triples, unsure, agreed = list[Line](), list(line.get("unsure", [])), set()
+    lowest = _UNLIKELY if imitate else _POSSIBLE
     for head, relation, tail, probability in found:
         one, other = at(*head.span), at(*tail.span)
-        if (
-            probability < (_UNLIKELY if imitate else _POSSIBLE)
-            or not (one and other)
-            or one is other
-        ):
+        if probability < lowest or not (one and other) or one is other:
             continue
         if probability >= _POSSIBLE:
             agreed.add((id(one), relation.id, id(other)))
-        is_given = line.get("complete") and one["entity"] in given and other["entity"] in given
-        parts = (p for p in line.get("annotated", []) if _touches(p["span"], one["span"]))
-        asked = (p["relations"] for p in parts if _touches(p["span"], other["span"]))
-        if (is_given and relation.id in line["covered"]) or any(relation.id in r for r in asked):
+        if is_judged(one, relation.id, other):
             continue
         triple = {"head": one["entity"] or "?", "tail": other["entity"] or "?"}
         triple |= {"relation": relation.id, "head_span": one["span"], "tail_span": other["span"]}

@@ -4,8 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-import factlink
-from factlink.inputs import resources
+from factlink.inputs import models, resources
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.build import empty_kb
 from factlink_core.kb.names import new_id
@@ -25,12 +24,8 @@ def find_names(
     documents: Iterable[Document], checkpoint: resources.Location, on_read: Callable[[], object]
 ) -> list[str]:
     """Each once, whatever its letter case, in the order of the text."""
-    nothing = empty_kb()  # So that each entity's id is made of its name.
-    resources.logger.addFilter(is_shown := lambda record: nothing.path not in (record.args or ()))
-    try:
-        extractor = factlink.load(checkpoint=checkpoint, kb=nothing.path)
-    finally:
-        resources.logger.removeFilter(is_shown)
+    # With no entity to link to, each one's id is made of its name.
+    extractor = models.load_extractor(resources.checkpoint_path(checkpoint), empty_kb())
     names: dict[str, str] = {}
     # With no fact, a common noun is no mention.
     for document in extractor.extract(documents, math.inf, on_read=on_read):

@@ -101,10 +101,13 @@ def parse_lesson(
         )
         for item in objects(record, "annotated", place)
     ]
-    marks_names = any(item.get("type") for item in listed)
-    return Lesson(
-        text, mentions, claims, annotated, document.complete, marks_names, document.aligned
-    )
+    is_typed = has_typed_mentions(record, place)
+    return Lesson(text, mentions, claims, annotated, document.complete, is_typed, document.aligned)
+
+
+def has_typed_mentions(record: dict[str, Any], place: str) -> bool:
+    """Such a line is taken to mark every name."""
+    return any(item.get("type") for item in objects(record, "mentions", place))
 
 
 def gap(one: Labelled, other: Labelled) -> int:

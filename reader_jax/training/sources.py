@@ -4,12 +4,12 @@ import dataclasses
 import functools
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from factlink_core.corpus.data_folder import find_part, require_part
-from factlink_core.corpus.documents import Document
+from factlink_core.corpus.documents import Document, read_text
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.build import empty_kb, open_kb
@@ -17,8 +17,15 @@ from factlink_core.kb.entries import parse_entry
 from factlink_core.kb.store import KnowledgeBase
 from reader_jax.checkpoint import Relation, TrainedReader
 from reader_jax.extractor import ReaderExtractor
+from reader_jax.linking.entities import Mention
 from reader_jax.text.mentions import KINDS, VALUES
-from reader_jax.training.lessons import Lesson, objects, parse_lesson, relations_in
+from reader_jax.training.lessons import (
+    Lesson,
+    has_typed_mentions,
+    objects,
+    parse_lesson,
+    relations_in,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -112,9 +119,10 @@ def _lessons(
     listed: dict[str, Relation],
     reader: ReaderExtractor | None,
 ) -> list[Lesson]:
-    lessons = []
-    for place, record in files.read_records(path):
-        lessons.append(parse_lesson(record, place, kb))
+    lessons, records = [], list(files.read_records(path))
+    found = _mentions(reader, records, path) if reader else [()] * len(records)
+    for (place, record), mentions in zip(records, found, strict=True):
+        lessons.append(parse_lesson(record, place, kb, mentions))
         for id_ in (id_ for id_ in relations_in(lessons[-1]) if listed and id_ not in listed):
             raise FactlinkError(
                 f'{place}: relation "{id_}" is not in the knowledge base. Add it to '
@@ -122,13 +130,6 @@ def _lessons(
             )
     if not any(lesson.text.strip() for lesson in lessons):
         raise FactlinkError(f"{path}: there is no text in it. Add some.")
-    if reader and not all(lesson.marks_names for lesson in lessons):
-        logger.info("Finding the mentions in %s.", path)
-        readings = reader.read(
-            (Document(0, own.text * (not own.marks_names)) for own in lessons), 1
-        )
-        lines = zip(files.read_records(path), readings, strict=True)
-        lessons = [parse_lesson(record, place, kb, own.mentions) for (place, record), own in lines]
     if lost := sum(not claim.pairs for lesson in lessons for claim in lesson.claims):
         logger.warning(
             "%s: %d of %d facts are left out, since their ends were not found near each other. "
@@ -138,6 +139,19 @@ def _lessons(
             sum(len(lesson.claims) for lesson in lessons),
         )
     return lessons
+
+
+def _mentions(
+    reader: ReaderExtractor, records: Sequence[tuple[str, dict[str, Any]]], path: Path
+) -> Iterable[Sequence[Mention]]:
+    """For each line, those that the reader finds, unless the line's own have types."""
+    texts = [
+        "" if has_typed_mentions(record, place) else read_text(record, place)
+        for place, record in records
+    ]
+    if any(texts):
+        logger.info("Finding the mentions in %s.", path)
+    return (own.mentions for own in reader.read((Document(0, text) for text in texts), 1))
 
 
 def _with_tail_types(

@@ -19,6 +19,7 @@ from factlink_core.metrics import best_threshold, counts_at
 from factlink_core.training.checkpoint import Checkpoint, describing_files
 from factlink_core.training.trainer import train
 from factlink_core.training.workdir import claim
+from reader_jax.checkpoint import TrainedReader
 from reader_jax.config import ReaderConfig
 from reader_jax.extractor import ReaderExtractor
 from reader_jax.training.batches import Batch, Batches
@@ -57,15 +58,9 @@ class ReaderTask:
     def __init__(self, config: ReaderConfig, folders: Sequence[Path]) -> None:
         earlier = earlier_reader(config)
         sources = self._sources = read_sources(folders, earlier)
-        self._trained, self._frozen = starting_point(config, sources, earlier), {}
+        self._trained = starting_point(config, sources, earlier)
         config = self._config = self._trained.config
-        if config.pretrained:
-            lowest = [f"layer_{number}" for number in range(config.frozen_layers)]
-            names, encoder = (
-                {"word", *lowest, *["norm"][: len(lowest)]},
-                self._trained.params["pretrained"],
-            )
-            self._frozen = jax.device_put({k: part for k, part in encoder.items() if k in names})
+        self._frozen = jax.device_put(_frozen_parts(self._trained))
         self._batches = Batches(self._trained, sources)
         steps = math.ceil(self._batches.tokens / (config.window * config.batch_size))
         self.buckets = [0] * (max(steps, config.epoch_steps) * config.batch_size)
@@ -121,6 +116,15 @@ class ReaderTask:
         return dataclasses.replace(
             self._trained, params=whole, threshold=scores["threshold"]
         ).to_checkpoint()
+
+
+def _frozen_parts(trained: TrainedReader) -> dict[str, Any]:
+    """Of a pretrained encoder: the word embeddings, and all that lies below its trained layers."""
+    if not trained.config.pretrained:
+        return {}
+    layers = [f"layer_{number}" for number in range(trained.config.frozen_layers)]
+    names = ["word", "norm", *layers] if layers else ["word"]
+    return {name: part for name, part in trained.params["pretrained"].items() if name in names}
 
 
 def _whole(params: Any, frozen: dict[str, Any]) -> Any:

@@ -22,19 +22,23 @@ def run(args: argparse.Namespace) -> None:
     files.require_vacant(args.output)
     paths = inputs.list_files(args.paths, [])
     kb = open_kb(resources.kb_path(args.kb))
-    labels = files.read_object(resources.BASE / "checkpoint.json")["labels"]
-    named = {
-        label["id"]: Entry(label["id"], label["name"], label["description"]) for label in labels
-    }
     facts = _usable_facts(args, kb)
     with files.replacing_folder(args.output) as folder, progress.progress_bar(paths) as bar:
         documents = inputs.read_documents(paths, [], args.paths, bar.update)
         sentences = label_sentences(documents, kb, facts)
-        counts, found = write_data_folder(folder, sentences, kb, kb.relations or named)
+        counts, found = write_data_folder(
+            folder, sentences, kb, kb.relations or _default_relations()
+        )
     logger.info("The text names %d of %d known facts.", len(found), len(facts))
     for split in SPLITS:
         own = counts[split, True], counts[split, False]
         logger.info("%s: %d sentences with a fact, and %d with none.", split, *own)
+
+
+def _default_relations() -> dict[str, Entry]:
+    """They name Wikidata's ids for a KB that lists no relation. Reading them starts no JAX."""
+    labels = files.read_object(resources.BASE / "checkpoint.json")["labels"]
+    return {own["id"]: Entry(own["id"], own["name"], own["description"]) for own in labels}
 
 
 def _usable_facts(args: argparse.Namespace, kb: KnowledgeBase) -> set[Fact]:
