@@ -43,6 +43,7 @@ def load(
     new_relations: bool = False,
     relations: "Described | None" = None,
     verifier: str | os.PathLike[str] | None = None,
+    precision: str = "float32",
 ) -> "Extractor":
     """Opens a model on a knowledge base. The defaults are `base` and the bundled example.
 
@@ -52,11 +53,12 @@ def load(
     default that is on if no `kb` is given. With `new_relations`, its relations that the model never
     trained on are read from their names and descriptions. `relations` are your own, as "NAME:
     DESCRIPTION" strings or as descriptions by name, and then only those come out. `verifier` is an
-    Att-CapNet checkpoint that must agree.
+    Att-CapNet checkpoint that must agree. A `precision` of "bfloat16" is faster on most GPUs and
+    recent CPUs, and changes scores slightly.
     """
     from factlink.extractor import Extractor  # Here, so that `import factlink` starts no JAX.
 
-    return Extractor(checkpoint, kb, new_entities, new_relations, relations, verifier)
+    return Extractor(checkpoint, kb, new_entities, new_relations, relations, verifier, precision)
 
 
 def read(path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Iterator[Document]:

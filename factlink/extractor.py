@@ -1,6 +1,7 @@
 """Extraction from Python."""
 
 import logging
+import typing
 from collections.abc import Callable, Iterable
 
 from factlink.inputs import models, resources
@@ -12,6 +13,8 @@ from factlink_core.errors import FactlinkError
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
 from factlink_core.kb.type_rules import warn_of_unknown_types, well_typed
+from factlink_core.nn.precision import throughout, using
+from factlink_core.training.config import Precision
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +30,11 @@ class Extractor:
         new_relations: bool,
         relations: Described | None,
         verifier: resources.Location,
+        precision: str,
     ) -> None:
+        if precision not in typing.get_args(Precision):
+            raise FactlinkError(f'precision is {precision!r}. Give "float32" or "bfloat16".')
+        self._precision = precision
         path, source = resources.checkpoint_path(checkpoint), resources.kb_path(kb)
         self.kb, self._verifier = open_kb(source), None
         if relations:
@@ -94,13 +101,15 @@ class Extractor:
             on_read=on_read,
         )
         found = well_typed(found, self.model.relations, self.kb)
-        return Results(self._verifier(found) if self._verifier else found, self.kb)
+        found = self._verifier(found) if self._verifier else found
+        return Results(throughout(self._precision, found), self.kb)
 
     def warm_up(self) -> None:
         """Compiles now what the first texts otherwise would."""
-        self.model.warm_up()
-        if self._verifier:
-            self._verifier.warm_up()
+        with using(self._precision):
+            self.model.warm_up()
+            if self._verifier:
+                self._verifier.warm_up()
 
 
 def _document(item: object, number: int) -> Document:

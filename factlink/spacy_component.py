@@ -27,7 +27,8 @@ _VALUES = "DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"
     "factlink",
     assigns=["doc._.triples", "doc._.factlink", "doc.spans", "token.ent_kb_id"],
     default_config=dict.fromkeys(("checkpoint", "kb", "min_score", "new_entities", "relations"))
-    | dict.fromkeys(("new_relations", "use_ents"), False),
+    | dict.fromkeys(("new_relations", "use_ents"), False)
+    | {"precision": "float32"},
 )
 def make_component(
     nlp: Language,
@@ -39,8 +40,9 @@ def make_component(
     new_relations: bool,
     relations: list[str] | None,
     use_ents: bool,
+    precision: str,
 ) -> Any:
-    model = {"checkpoint": checkpoint, "kb": kb}
+    model = {"checkpoint": checkpoint, "kb": kb, "precision": precision}
     new = {"new_entities": new_entities, "new_relations": new_relations, "relations": relations}
     return Component(name, model | new, min_score, use_ents, nlp.default_error_handler)
 

@@ -75,7 +75,11 @@ def _stanza_pipeline() -> Callable[[str], Any]:
     stanza = import_extra("stanza", "stanza", "mention_finder=stanza")
     try:
         return stanza.Pipeline(
-            "en", processors="tokenize,mwt,pos,ner", download_method=None, verbose=False
+            "en",
+            processors="tokenize,mwt,pos,ner",
+            download_method=None,
+            use_gpu=False,
+            verbose=False,
         )
     except FileNotFoundError as error:
         raise FactlinkError(

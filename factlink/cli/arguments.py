@@ -102,12 +102,18 @@ def _model_flags(parser: argparse.ArgumentParser) -> None:
     help_ = "a relation of your own; may be repeated, and only these come out"
     add("--relation", action="append", dest="relations", metavar='"NAME: DESCRIPTION"', help=help_)
     add("--verifier", metavar="DIR", help="an Att-CapNet checkpoint that must agree with each fact")
+    _precision_flag(parser, "float32")
+
+
+def _precision_flag(parser: argparse.ArgumentParser, default: str | None) -> None:
+    help_ = f"of the encoders' matrix products (default: {default or 'that of the config'})"
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default=default, help=help_)
 
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those flags as the arguments of `factlink.load`."""
     keys = "checkpoint", "kb", "new_entities", "new_relations", "relations", "verifier"
-    return {key: getattr(args, key) for key in keys}
+    return {key: getattr(args, key) for key in (*keys, "precision")}
 
 
 def _text_flags(parser: argparse.ArgumentParser, text: str, kinds: str = _TEXT_FILES) -> None:
@@ -149,6 +155,8 @@ def _extract(parser: argparse.ArgumentParser) -> None:
     spread(
         "--ray", action="store_true", help="run on the Ray cluster in RAY_ADDRESS, or a local one"
     )
+    help_ = "with --ray, the share of a GPU that each worker takes, up to 1 (default: none)"
+    add("--ray_gpus", type=_fraction, default=0.0, metavar="X", help=help_)
     _profile_flag(parser)
 
 
@@ -211,6 +219,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--data", action="append", metavar="DIR|NAME", help=help_)
     add("--workdir", type=Path, metavar="DIR", help="default: runs/<preset>")
     _settings_flag(parser)
+    _precision_flag(parser, None)
     _profile_flag(parser)
     add = parser.add_argument_group("on several hosts, all three").add_argument
     add("--coordinator", type=_address, metavar="HOST:PORT", help="where process 0 listens")

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import jax
+
 from factlink_core.errors import FactlinkError
 from factlink_core.extras import import_extra
 
@@ -22,11 +24,14 @@ LOCAL = {
 
 
 @contextlib.contextmanager
-def connected() -> Iterator[Any]:
+def connected(*, needs_gpu: bool = False) -> Iterator[Any]:
     """Gives the module `ray`. What it prints, as when a worker dies, stays out of the results."""
+    jax.config.update("jax_platforms", "cpu")  # The driver runs no model, so it takes no GPU.
     with contextlib.redirect_stdout(sys.stderr):
         ray = _connect()
         try:
+            if needs_gpu and not ray.cluster_resources().get("GPU"):
+                raise FactlinkError("--ray_gpus: the cluster has no GPU. Add one, or leave it out.")
             yield ray
         finally:
             ray.shutdown()

@@ -2,10 +2,11 @@
 
 import functools
 import logging
+import os
 import pickle
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
@@ -21,11 +22,21 @@ _BLOCK = 300_000
 """The characters that a worker takes at once, and so what is done again if it dies."""
 
 
+class Job(NamedTuple):
+    options: dict[str, Any]
+    """Those of `factlink.load`."""
+    min_score: float | None
+    gpus: float
+    """The share of a GPU that each worker takes."""
+
+
 class Worker:
-    def __init__(self, options: dict[str, Any], min_score: float | None) -> None:
-        jax.config.update("jax_platforms", "cpu")
-        self._load = functools.cache(lambda: factlink.load(**options))
-        self._min_score = min_score
+    def __init__(self, job: Job) -> None:
+        if not job.gpus:
+            jax.config.update("jax_platforms", "cpu")
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Others may share its GPU.
+        self._load = functools.cache(lambda: factlink.load(**job.options))
+        self._min_score = job.min_score
 
     def __call__(self, table: Any) -> Any:
         """Each row is a pickled block of documents, and comes back as their results or a fault."""
@@ -40,8 +51,7 @@ class Worker:
 
 def extract_on_ray(
     ray: Any,
-    options: dict[str, Any],
-    min_score: float | None,
+    job: Job,
     bar: ProgressBar,
     documents: Iterable[Document],
 ) -> Iterator[Document]:
@@ -54,7 +64,8 @@ def extract_on_ray(
     except FactlinkError as error:
         fault = error
     bar.count_documents(sizes)
-    for block in _results(ray, blocks, (_absolute(options), min_score)) if blocks else ():
+    job = job._replace(options=_absolute(job.options))
+    for block in _results(ray, blocks, job) if blocks else ():
         if isinstance(block, FactlinkError):
             raise block
         bar.update(len(block))
@@ -63,20 +74,23 @@ def extract_on_ray(
         raise fault
 
 
-def _results(ray: Any, blocks: list[Any], arguments: tuple[Any, ...]) -> Iterator[Any]:
+def _results(ray: Any, blocks: list[Any], job: Job) -> Iterator[Any]:
     data = import_extra("ray.data", "ray", "--ray")
     context = data.DataContext.get_current()
     context.execution_options.preserve_order = True
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    first = max(1, min(len(blocks), int(ray.available_resources().get("CPU", 1))))
+    free = ray.available_resources()
+    by_gpus = free.get("GPU", 0) / job.gpus if job.gpus else len(blocks)
+    first = max(1, int(min(len(blocks), free.get("CPU", 1), by_gpus)))
     dataset = data.from_arrow_refs(blocks).map_batches(
         Worker,
-        fn_constructor_args=arguments,
+        fn_constructor_args=[job],
         batch_size=None,
         batch_format="pyarrow",
         compute=data.ActorPoolStrategy(min_size=1, initial_size=first, max_size=len(blocks)),
         num_cpus=1,
+        num_gpus=job.gpus,
     )
     try:
         for table in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):

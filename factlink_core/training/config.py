@@ -35,6 +35,8 @@ class TrainConfig:
     patience: int = bounded(0, 0)
     """Unless it is 0, the run stops after so many epochs that did not beat the best on dev."""
     batch_size: int = bounded(64, 1)
+    accumulation: int = bounded(1, 1)
+    """So many batches make one update, with the mean of their gradients."""
     learning_rate: float = bounded(1e-3, 0)
     """The peak: it rises over the first `warmup` of the steps, then falls linearly."""
     pretrained_rate: float = bounded(1.0, 0)

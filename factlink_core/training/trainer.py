@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import logging
+import math
 import time
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -217,11 +218,12 @@ def make_schedule(config: TrainConfig, steps: int) -> optax.Schedule:
 
 
 def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformation:
-    """AdamW, with weight decay on matrices only."""
-    return optax.chain(
+    """AdamW, with weight decay on matrices only. The last update takes the remaining batches."""
+    size = config.accumulation
+    adamw = optax.chain(
         optax.clip_by_global_norm(config.clip_norm),
         optax.adamw(
-            make_schedule(config, steps),
+            make_schedule(config, math.ceil(steps / size)),
             b2=0.99,
             weight_decay=config.weight_decay,
             mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 1, params),
@@ -231,6 +233,10 @@ def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformat
             lambda params: {name: name == "pretrained" for name in params},
         ),
     )
+    if size == 1:
+        return adamw
+    accumulating = optax.MultiSteps(adamw, lambda done: jnp.clip(steps - done * size, 1, size))
+    return accumulating.gradient_transformation()
 
 
 def train_step(

@@ -3,8 +3,10 @@ import itertools
 
 import pytest
 
+import factlink
 from factlink_core.corpus.documents import Document
 from factlink_core.kb.build import empty_kb
+from factlink_core.nn import precision
 from reader_jax.extractor import ReaderExtractor
 
 LIFE = "The singer Ada Moss was born in Brill. She died on 4 May 1961."
@@ -113,3 +115,9 @@ def test_a_taggers_names_take_the_place_of_the_readers(extractor):
     document = dataclasses.replace(Document(0, LIFE.replace("Brill", "Xq")), names=((11, 19),))
     [found] = extractor.extract([document], 0.5, new_entities=True)
     assert {id_ for id_, _ in found.mentions} == {"Ad-singer"}
+
+
+def test_bfloat16_finds_the_same_facts(reader_run, reader_data):
+    rounding, seen = factlink.load(reader_run, reader_data, precision="bfloat16"), []
+    [found] = rounding.extract(LIFE, 0.5, on_read=lambda: seen.append(precision.is_bfloat16()))
+    assert found.facts == FACTS and seen == [True, True]

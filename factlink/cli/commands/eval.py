@@ -17,6 +17,7 @@ from factlink.inputs.models import model_of_checkpoint
 from factlink_core.corpus.data_folder import find_part, require_part
 from factlink_core.corpus.documents import read_corpus, require_known
 from factlink_core.errors import FactlinkError
+from factlink_core.nn import precision
 from factlink_core.training.workdir import KB, recorded_data
 
 logger = logging.getLogger(__name__)
@@ -67,11 +68,12 @@ def _own_kb(workdir: Path, data: Path) -> Path | None:
 
 
 def _marked_pairs(args: argparse.Namespace, data: Path) -> dict[str, Any]:
-    for key in ("train", "min_score", *model_options(args).keys() - {"checkpoint"}):
+    for key in ("train", "min_score", *model_options(args).keys() - {"checkpoint", "precision"}):
         if (value := getattr(args, key)) is not None and value is not False:
             flag = "relation" if key == "relations" else key
             raise FactlinkError(
                 f"--{flag} is for extraction, and this is Att-CapNet. Leave it out."
             )
     pairs = read_pairs(require_split(data, "test") if data.is_dir() else data)
-    return factlink.load_classifier(args.checkpoint).report(pairs)
+    with precision.using(args.precision):
+        return factlink.load_classifier(args.checkpoint).report(pairs)

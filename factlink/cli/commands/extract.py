@@ -18,7 +18,7 @@ from factlink.extractor import Extractor
 from factlink.inputs import documents as inputs
 from factlink.inputs import resources
 from factlink.jobs import ray_cluster, resuming
-from factlink.jobs.ray_extraction import extract_on_ray
+from factlink.jobs.ray_extraction import Job, extract_on_ray
 from factlink_core.corpus.documents import Key
 from factlink_core.corpus.known_facts import can_come_out, read_facts
 from factlink_core.errors import FactlinkError
@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> None:
     paths = inputs.list_files(args.paths, args.text)
     if args.ray and args.profile:
         raise FactlinkError("--profile measures this process, where --ray runs no model. Give one.")
+    if args.ray_gpus and not args.ray:
+        raise FactlinkError("--ray_gpus is for --ray. Without that, a GPU is used if there is one.")
     with contextlib.ExitStack() as stack:
         journal = None
         if args.output and writers.is_replaced(args.output):
@@ -49,7 +51,11 @@ def run(args: argparse.Namespace) -> None:
             stream = stack.enter_context(writers.open_output(args.output))
             format_ = named or ("table" if stream.isatty() else "jsonl")
         # Ray forks to start its processes, which is safe only before JAX has threads.
-        ray = stack.enter_context(ray_cluster.connected()) if args.ray else None
+        ray = (
+            stack.enter_context(ray_cluster.connected(needs_gpu=args.ray_gpus > 0))
+            if args.ray
+            else None
+        )
         with profiling.stage("loading"):
             extractor = factlink.load(**model_options(args))
         known = _known(args, extractor) if args.known else set()
@@ -81,7 +87,8 @@ def _extraction(
     args: argparse.Namespace, extractor: Extractor, bar: progress.ProgressBar, ray: Any
 ) -> resuming.Extract:
     if ray:
-        return functools.partial(extract_on_ray, ray, model_options(args), args.min_score, bar)
+        job = Job(model_options(args), args.min_score, args.ray_gpus)
+        return functools.partial(extract_on_ray, ray, job, bar)
     workers = min(_MOST_WORKERS, _cores() - 1) if args.workers is None else args.workers
     return functools.partial(
         extractor.extract, min_score=args.min_score, workers=workers, on_read=bar.tick
@@ -109,4 +116,4 @@ def _job(args: argparse.Namespace) -> str:
     models = map(resources.find_checkpoint, [args.checkpoint, *filter(None, [args.verifier])])
     paths = [*(read_manifest(model)[0] for model in models), Path(args.kb or resources.SAMPLE)]
     options = args.min_score, args.new_entities, args.new_relations, args.relations
-    return repr((resuming.fingerprint(paths), *options))
+    return repr((resuming.fingerprint(paths), *options, args.precision))

@@ -18,7 +18,8 @@ from factlink_core.training.config import TrainConfig, load_preset, with_setting
 
 def run(args: argparse.Namespace) -> None:
     preset = resources.preset_path(args.config)
-    config = with_settings(load_preset(preset), args.set)
+    settings = [*args.set, f"precision={args.precision}"] if args.precision else args.set
+    config = with_settings(load_preset(preset), settings)
     model = model_of_config(config, preset)
     hosts = args.coordinator, args.processes, args.process
     is_alone = all(value is None for value in hosts)

@@ -1,13 +1,16 @@
+import functools
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 
 import pytest
 
 from factlink.inputs.resources import SAMPLE
 from factlink.jobs.ray_cluster import LOCAL, connected
+from factlink_core.errors import FactlinkError
 
 pytestmark = pytest.mark.slow
 
@@ -62,3 +65,23 @@ def test_a_job_on_a_joined_cluster_outlives_a_killed_worker(job, monkeypatch):
             lines = process.stdout.readlines()
     assert process.returncode == 0
     assert_same(lines, job[1])
+
+
+def test_workers_take_shares_of_a_gpu_if_the_cluster_has_one(job, monkeypatch):
+    """Ray counts GPUs that it is told of, whether they exist or not."""
+    ray = pytest.importorskip("ray")
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    with pytest.raises(FactlinkError, match="has no GPU"), connected(needs_gpu=True):
+        pass
+    monkeypatch.setattr(ray, "init", functools.partial(ray.init, num_gpus=1))
+    with connected():
+        environment = os.environ | LOCAL | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
+        words, free = [*job[0], "--ray_gpus=0.75"], set()
+        with tempfile.TemporaryFile() as output:
+            with subprocess.Popen(words, stdout=output, env=environment) as process:
+                while process.poll() is None:
+                    free.add(ray.available_resources().get("GPU"))
+                    time.sleep(0.1)
+            output.seek(0)
+            assert_same(output.readlines(), job[1])
+    assert free == {1, 0.25}

@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import jax
+import numpy as np
 import pytest
 
 from factlink_core.errors import FactlinkError
@@ -169,3 +171,38 @@ def test_tensorboard_reads_the_curves(whole_run):
     read, rows = events.EventAccumulator(str(whole_run / "curves")).Reload(), outcome(whole_run)[1]
     assert [point.step for point in read.Scalars("train/loss")] == [20, 30, 50, 60, 80, 90]
     assert [p.value for p in read.Scalars("dev/f1")] == pytest.approx([r["dev_f1"] for r in rows])
+
+
+def test_accumulated_batches_give_the_updates_of_larger_ones():
+    def fitted(batches, accumulation):
+        config = dataclasses.replace(line.CONFIG, accumulation=accumulation, clip_norm=100.0)
+        optimiser, params = trainer.make_optimiser(config, len(batches)), {"slope": np.float32(0)}
+        state = trainer.State(params, optimiser.init(params), 0.0)
+        for number, x in enumerate(batches):
+            state = trainer.train_step(
+                squared_error, optimiser, state, x, jax.random.key(0), number
+            )
+        return float(state.params["slope"])
+
+    def squared_error(params, x, _):
+        return ((params["slope"] * x - x**3) ** 2).mean()
+
+    parts = np.split(line.XS, 5)
+    larger = [np.concatenate(parts[:2]), np.concatenate(parts[2:4]), parts[4]]
+    assert fitted(parts, 2) == pytest.approx(fitted(larger, 1), rel=1e-5)
+    assert fitted(parts, 2) != pytest.approx(fitted(parts, 1), rel=1e-2)
+
+
+def test_a_run_resumes_between_two_accumulated_batches(tmp_path):
+    class Stopped(line.LineTask):
+        def batch(self, indices, rng):
+            if self.batches == 25:
+                raise KeyboardInterrupt
+            return super().batch(indices, rng)
+
+    config = dataclasses.replace(line.CONFIG, accumulation=7)
+    with pytest.raises(KeyboardInterrupt):
+        line.run(tmp_path / "stopped", Stopped(), config)
+    for name in ("stopped", "whole"):
+        line.run(tmp_path / name, config=config)
+    assert outcome(tmp_path / "stopped") == outcome(tmp_path / "whole")
