@@ -80,7 +80,9 @@ class CapsNet(nn.Module):
             return jnp.tanh(nn.Conv(config.width, (3,), name="cnn")(x))
         if config.encoder == "rnn":
             return BiRNN(config.width, name="rnn")(x, inputs.mask)
-        return BiLSTM(config.width, config.candidate_peephole, name="lstm")(x, inputs.mask)
+        return BiLSTM(x.shape[-1], config.width, config.candidate_peephole, name="lstm")(
+            x, inputs.mask
+        )
 
     def _attention(
         self, h: Float[Array, "batch time width"], inputs: Inputs

@@ -1,5 +1,6 @@
 """The network: one encoding of a row of texts, and the heads that read it."""
 
+import functools
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -11,6 +12,7 @@ from factlink_core.nn import precision
 from factlink_core.nn.batching import MASKED
 from factlink_core.nn.bert import Bert, BertShape, gelu
 from factlink_core.nn.modern_bert import ModernBert, ModernBertShape
+from factlink_core.nn.products import matmul
 from reader_jax.config import HEAD_SIZE, ReaderConfig
 from reader_jax.text.mentions import TAGS
 from reader_jax.text.tokens import CASES, GAPS
@@ -18,7 +20,7 @@ from reader_jax.text.windows import Rows
 
 LIKENESSES = 4
 """How many ways two names can be alike: see `linking.likeness`."""
-_HEADS = 4
+_HEADS, _BESIDE = 4, 2
 _SENSE = 128
 """The width in which mentions meet each other, and descriptions."""
 _STEPS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128
@@ -89,13 +91,13 @@ class Reader(nn.Module):
             ModernBert(shape) if isinstance(shape, ModernBertShape) else Bert(shape, 0.0)
         )
         self.cues = nn.Embed(1 + CASES * GAPS, hidden, embedding_init=nn.initializers.zeros)
-        self.neighbours = nn.Conv(hidden, (5,), feature_group_count=hidden)
-        self.tagger = nn.Sequential([nn.Dense(width), gelu, nn.Dense(TAGS)])
+        self.neighbours = Neighbours()
+        self.tagger = _two_layers(width, TAGS)
         self.pairs = PairReader(self.config, hidden)
         self.word_weight = nn.Dense(1, kernel_init=nn.initializers.zeros)
-        self.relation_sense = nn.Sequential([nn.Dense(2 * width), gelu, nn.Dense(width + 1)])
+        self.relation_sense = _two_layers(2 * width, width + 1)
         self.offsets = self.param("offsets", nn.initializers.zeros, (self.relations, width + 1))
-        self.entity_sense = nn.Sequential([nn.Dense(2 * _SENSE), gelu, nn.Dense(_SENSE)])
+        self.entity_sense = _two_layers(2 * _SENSE, _SENSE)
         self.link_hidden, self.link_logit = nn.Dense(64), nn.Dense(1)
 
     def encode(self, rows: Rows) -> tuple[Float[Array, "b t hidden"], Float[Array, "b t tag"]]:
@@ -159,6 +161,17 @@ class Reader(nn.Module):
         return _unit(jnp.einsum("...t,...th->...h", weights, words))
 
 
+class Neighbours(nn.Module):
+    """A convolution of each channel on its own. As a sum of shifts, it beats XLA's on a CPU."""
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "row time hidden"]) -> Float[Array, "row time hidden"]:
+        taps = self.param("taps", nn.initializers.lecun_normal(), (2 * _BESIDE + 1, x.shape[-1]))
+        padded = jnp.pad(x, ((0, 0), (_BESIDE, _BESIDE), (0, 0)))
+        shifts = (tap * padded[:, n : n + x.shape[1]] for n, tap in enumerate(taps))
+        return functools.reduce(jnp.add, shifts)
+
+
 class PairReader(nn.Module):
     """Each mention attends to its text as a head and as a tail. A pair reads where both do."""
 
@@ -176,7 +189,7 @@ class PairReader(nn.Module):
         self.tail, self.tail_gate, self.offers = dense(width), dense(width), dense(_SENSE)
         self.word_scale = self.param("word_scale", nn.initializers.ones, (2,))
         self.context, self.deeper, self.same = dense(width), dense(width), nn.Dense(1)
-        self.about, self.gathered, self.unlinked = dense(_SENSE), nn.Dense(_SENSE), dense(1)
+        self.about, self.gathered, self.unlinked = dense(_SENSE), dense(_SENSE), dense(1)
 
     def read_mentions(
         self,
@@ -189,8 +202,10 @@ class PairReader(nn.Module):
     ) -> Mentions:
         index, start, last = jnp.arange(states.shape[1]), spans[..., :1], spans[..., 1:] - 1
         inside = (start <= index) & (index <= last)
-        pools = index == start, index == last, inside / jnp.maximum(last - start + 1, 1)
-        ends = jnp.concatenate([pool.astype(states.dtype) @ states for pool in pools], axis=-1)
+        pools = jnp.stack([index == start, index == last, inside / (last - start + 1).clip(1)], 2)
+        ends = matmul(pools.reshape(len(pools), -1, len(index)), states).reshape(
+            *spans.shape[:2], -1
+        )
         x = self.mention_norm(self.mention(self.drop(ends, deterministic=not training)))
 
         visible = texts[:, None] == jnp.take_along_axis(texts, spans[..., 0], axis=1)[..., None]
@@ -205,7 +220,7 @@ class PairReader(nn.Module):
             Role(as_tail, self.tail(x), self.tail_gate(x), matches[1], offers),
             spans[..., 0],
             _split(self.values(states)),
-            Meanings(said[2], self.about(x) + self.gathered(to_link @ states)),
+            Meanings(said[2], self.about(x) + self.gathered(matmul(to_link, states))),
             0.3 * self.unlinked(x)[..., 0],
         )
 
@@ -214,7 +229,9 @@ class PairReader(nn.Module):
         head = _taken(mentions.as_head, rows, pairs.heads)
         tail = _taken(mentions.as_tail, rows, pairs.tails)
         both = head.attention * tail.attention
-        context = (both @ mentions.values[pairs.rows]) / (both.sum(axis=-1, keepdims=True) + 1e-8)
+        context = matmul(both, mentions.values[pairs.rows]) / (
+            both.sum(axis=-1, keepdims=True) + 1e-8
+        )
         cues = [
             context.swapaxes(1, 2).reshape(*pairs.heads.shape, -1),
             _bucket(mentions.starts[rows, pairs.tails] - mentions.starts[rows, pairs.heads]),
@@ -224,7 +241,8 @@ class PairReader(nn.Module):
         x = head.term + tail.term + head.gate * tail.gate
         x = gelu(self.pair_norm(x + self.context(jnp.concatenate(cues, axis=-1))))
         x += gelu(self.deeper(x))
-        logits = x @ relations.sense[:, :-1].T * (2 / x.shape[-1] ** 0.5) + relations.sense[:, -1]
+        senses, biases = relations.sense[:, :-1] * (2 / x.shape[-1] ** 0.5), relations.sense[:, -1]
+        logits = matmul(x.reshape(-1, x.shape[-1]), senses.T).reshape(*x.shape[:2], -1) + biases
         same = self.same(x)[..., 0] + (head.sense * tail.sense).sum(axis=-1)
         return Related(logits + head.relations + tail.relations - 7, same)
 
@@ -239,8 +257,12 @@ class PairReader(nn.Module):
         q, k, time = _split(self.query(mentions)), _split(self.key(states)), states.shape[1]
         every = jnp.arange(-time, time + 1)
         near = 3 * self.near(_bucket(every)) - 0.7 * jnp.log1p(jnp.abs(every))[:, None]
-        scores = q @ k.swapaxes(2, 3) / HEAD_SIZE**0.5 + jnp.moveaxis(near[distance + time], -1, 1)
+        scores = matmul(q, k.mT) / HEAD_SIZE**0.5 + jnp.moveaxis(near[distance + time], -1, 1)
         return nn.softmax(jnp.where(visible[:, None], scores, MASKED))
+
+
+def _two_layers(hidden: int, outputs: int) -> nn.Module:
+    return nn.Sequential([precision.Dense(hidden), gelu, precision.Dense(outputs)])
 
 
 def _taken(role: Role, rows: Int[Array, "block 1"], ends: Int[Array, "block pair"]) -> Role:

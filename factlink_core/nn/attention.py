@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from factlink_core.nn import precision
+from factlink_core.nn.products import matmul
 
 Heads = Float[Array, "batch time head size"]
 
@@ -12,12 +13,12 @@ Heads = Float[Array, "batch time head size"]
 def _written_out(q: Heads, k: Heads, v: Heads, bias: Float[Array, "b #head t t"]) -> Heads:
     """On a CPU, dividing after the product takes half the time of `dot_product_attention`."""
     q, k, v = (part.swapaxes(1, 2) for part in (q * q.shape[-1] ** -0.5, k, v))
-    logits = q @ k.swapaxes(2, 3) + bias
+    logits = matmul(q, k.mT) + bias
     weights = jnp.exp(logits - jax.lax.stop_gradient(logits).max(axis=-1, keepdims=True))
-    return (weights @ v / weights.sum(axis=-1, keepdims=True)).swapaxes(1, 2)
+    return (matmul(weights, v) / weights.sum(axis=-1, keepdims=True)).swapaxes(1, 2)
 
 
-@jax.custom_jvp
+@jax.custom_vjp
 def attend(q: Heads, k: Heads, v: Heads, bias: Float[Array, "batch #head time time"]) -> Heads:
     """softmax(q kᵀ / √size + bias) v.
 
@@ -30,6 +31,4 @@ def attend(q: Heads, k: Heads, v: Heads, bias: Float[Array, "batch #head time ti
     return _written_out(q, k, v, bias)
 
 
-@attend.defjvp
-def _derivative(inputs: tuple[Array, ...], changes: tuple[Array, ...]) -> tuple[Heads, Heads]:
-    return jax.jvp(_written_out, inputs, changes)
+attend.defvjp(lambda *inputs: jax.vjp(_written_out, *inputs), lambda back, change: back(change))

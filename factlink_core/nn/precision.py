@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jax.experimental.layout import Layout, with_layout_constraint
-from jaxtyping import Array, Float
+from jaxtyping import Array
+
+from factlink_core.nn.products import matmul
 
 Item = TypeVar("Item")
 
@@ -25,6 +26,10 @@ def is_bfloat16() -> bool:
     return jax.default_matmul_precision.value == "bfloat16"
 
 
+def factor_type() -> Any:
+    return jnp.bfloat16 if is_bfloat16() else jnp.float32
+
+
 def throughout(precision: str, items: Iterator[Item]) -> Iterator[Item]:
     """Each item is made `using` it. The code that takes the items is not affected."""
     while True:
@@ -36,33 +41,7 @@ def throughout(precision: str, items: Iterator[Item]) -> Iterator[Item]:
 
 
 def _product(x: Array, kernel: Array, dimensions: Any, precision: Any = None) -> Array:
-    if not is_bfloat16():
-        return jax.lax.dot_general(x, kernel, dimensions, precision)
-    return _rounded_product(x.reshape(-1, x.shape[-1]), kernel).reshape(*x.shape[:-1], -1)
+    return matmul(x.reshape(-1, x.shape[-1]), kernel, factor_type()).reshape(*x.shape[:-1], -1)
 
 
 Dense = functools.partial(nn.Dense, dot_general=_product)
-_dot = functools.partial(jnp.dot, preferred_element_type=jnp.float32)
-
-
-@jax.custom_vjp
-def _rounded_product(x: Float[Array, "m k"], kernel: Float[Array, "k n"]) -> Float[Array, "m n"]:
-    """JAX's own gradient would keep one factor in float32, and so gain nothing."""
-    return _forward(x, kernel)[0]
-
-
-def _forward(x: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
-    factors = x.astype(jnp.bfloat16), kernel.astype(jnp.bfloat16)
-    return _dot(*factors), factors
-
-
-def _backward(factors: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    (x, kernel), gradient = factors, gradient.astype(jnp.bfloat16)
-    # XLA's fast CPU kernel wants its left factor row by row.
-    turned = jax.lax.platform_dependent(
-        x.T, cpu=lambda a: with_layout_constraint(a, Layout((0, 1))), default=lambda a: a
-    )
-    return _dot(gradient, kernel.T), _dot(turned, gradient)
-
-
-_rounded_product.defvjp(_forward, _backward)

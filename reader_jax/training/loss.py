@@ -11,6 +11,12 @@ from reader_jax.training.batches import Batch
 WEIGHTS = {"tags": 0.5, "facts": 1.0, "references": 0.7, "links": 0.7}
 
 
+def total_loss(reader: Reader, batch: Batch) -> Float[Array, ""]:
+    """Their weighted sum, for each hundred tokens."""
+    total = jnp.stack([WEIGHTS[name] * part for name, part in losses(reader, batch).items()]).sum()
+    return 100 * total / batch.rows.ids.size
+
+
 def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
     targets, pairs = batch.targets, batch.pairs
     states, tags = reader.encode(batch.rows)
@@ -24,10 +30,10 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
         - chosen @ mentions.unlinked[..., None]
     )
 
-    head, tail = (jax.nn.one_hot(end, batch.spans.shape[1]) for end in (pairs.heads, pairs.tails))
+    zeros = jnp.zeros((*batch.spans.shape[:2], batch.spans.shape[1]))
 
     def by_mention(values: Float[Array, "batch pair"]) -> Float[Array, "batch mention mention"]:
-        return jnp.einsum("bpi,bpj->bij", head * values[..., None], tail)
+        return zeros.at[pairs.rows[:, None], pairs.heads, pairs.tails].add(values)
 
     same = by_mention(targets.same)
     near = by_mention(read.same * (targets.same != 0))

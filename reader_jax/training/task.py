@@ -23,7 +23,7 @@ from reader_jax.checkpoint import TrainedReader
 from reader_jax.config import ReaderConfig
 from reader_jax.extractor import ReaderExtractor
 from reader_jax.training.batches import Batch, Batches
-from reader_jax.training.loss import WEIGHTS, losses
+from reader_jax.training.loss import losses, total_loss
 from reader_jax.training.scoring import side_by_side
 from reader_jax.training.sources import read_sources
 from reader_jax.training.start import earlier_reader, starting_point
@@ -80,13 +80,9 @@ class ReaderTask:
         encoder = {k: v for k, v in params["pretrained"].items() if k not in self._frozen}
         return jax.tree.map(jnp.array, params | {"pretrained": encoder})
 
-    def loss(self, params: Any, batch: Batch, key: jax.Array) -> jax.Array:
+    def loss(self, params: Any, batch: Batch, key: jax.Array) -> Any:
         variables = {"params": _whole(params, batch.frozen)}
-        parts: Any = self._trained.model.apply(
-            variables, batch, method=losses, rngs={"dropout": key}
-        )
-        total = jnp.stack([WEIGHTS[name] * part for name, part in parts.items()]).sum()
-        return 100 * total / batch.rows.ids.size
+        return self._trained.model.apply(variables, batch, method=total_loss, rngs={"dropout": key})
 
     def evaluate(self, params: Any) -> dict[str, float]:
         """From raw text. One threshold serves all dev splits.

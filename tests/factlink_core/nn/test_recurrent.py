@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 from scipy.special import expit
 
 from factlink_core.nn.recurrent import GRU, BiGRU, BiLSTM, BiRNN
@@ -38,7 +39,7 @@ def test_bilstm_sums_two_peephole_lstms(candidate_peephole):
             h = expit(o + cell["V"][2] * c) * np.tanh(c)
             yield h
 
-    assert_sums_both_ways(BiLSTM(4, candidate_peephole), run)
+    assert_sums_both_ways(BiLSTM(3, 4, candidate_peephole), run)
 
 
 def test_birnn_sums_two_plain_rnns():
@@ -58,7 +59,7 @@ def assert_sums_both_ways(layer, run):
     np.testing.assert_allclose(actual, np.add(forward, backward), atol=1e-5)
 
 
-@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4), BiRNN(4)])
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(3, 4), BiRNN(4)])
 def test_padding_does_not_change_states(layer):
     variables = random_params(layer)
     padded = layer.apply(variables, X, np.arange(6)[None] < 4)
@@ -67,7 +68,7 @@ def test_padding_does_not_change_states(layer):
     )
 
 
-@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(4)])
+@pytest.mark.parametrize("layer", [BiGRU(4), BiLSTM(3, 4)])
 def test_padding_gets_no_gradient(layer):
     def loss(x):
         return (layer.apply(random_params(layer), x, np.arange(6)[None] < 4)[:, :4] ** 2).sum()
@@ -79,3 +80,10 @@ def test_sequences_that_share_a_row_do_not_mix():
     variables, carries = random_params(GRU(4)), np.arange(6)[None] != 4
     alone = GRU(4).apply(variables, X[:, 4:], ALL[:, 4:])
     np.testing.assert_allclose(GRU(4).apply(variables, X, carries)[:, 4:], alone, atol=1e-6)
+
+
+def test_the_lstms_gradients_are_those_of_finite_differences():
+    layer, x = BiLSTM(3, 4, True), np.concatenate([X, -X[:, ::-1]])
+    mask = np.arange(6) < np.array([[6], [4]])
+    run = jax.jit(lambda variables, x: layer.apply(variables, x, mask))
+    check_grads(run, (random_params(layer), x), 1, ["rev"], atol=5e-3, rtol=5e-3, eps=1e-3)
