@@ -1,5 +1,6 @@
-"""The manual's links and names lead somewhere, and its blocks marked `quick` run."""
+"""The manual's links lead somewhere, its `quick` blocks run, and they print what it shows."""
 
+import functools
 import os
 import pkgutil
 import re
@@ -44,7 +45,7 @@ def test_the_quick_examples_run(page, tmp_path):
         (tmp_path / name).symlink_to(ROOT / name)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     shell, python = ["bash", "-euo", "pipefail"], [sys.executable, "-P"]
-    for words, code in ((shell, quick(page, "sh")), (python, quick(page, "python"))):
-        subprocess.run(
-            [*words, "-c", code], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
-        )
+    run = functools.partial(subprocess.check_output, cwd=tmp_path, env=os.environ | {"PATH": path})
+    printed = run([*shell, "-c", quick(page, "sh")]) + run([*python, "-c", quick(page, "python")])
+    for shown in re.findall("```text printed\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        assert shown in printed.decode()
