@@ -1,6 +1,7 @@
 """Running a trained reader: a stream of documents in, the same with mentions and facts out."""
 
 import copy
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
@@ -11,12 +12,15 @@ from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn import profiling
 from factlink_core.nn.batching import chunked, overlapped
 from reader_jax.checkpoint import Relation, TrainedReader
-from reader_jax.network import Network, full_batch, in_batches
-from reader_jax.reading import NEAR_ENOUGH, Reading
+from reader_jax.findings import NEAR_ENOUGH, Findings
+from reader_jax.network import Network, in_batches
+from reader_jax.reading import Reading
 from reader_jax.rows import Piece, RowReader
 from reader_jax.text.windows import split_windows
 
 LOWEST_SCORE = 0.02
+_SECTION = 10_000
+"""In mentions. A longer document gives up its facts a section at a time."""
 _READ_AHEAD = 8
 """How many batches' worth of tokens are packed together."""
 
@@ -62,14 +66,26 @@ class ReaderExtractor:
         on_read: Callable[[], object] = lambda: None,
     ) -> Iterator[Document]:
         """The reader starts no workers, since its encoder keeps all cores busy."""
-        for reading in self.read(documents, min_score, on_read):
-            yield reading.finish(min_score, new_entities)
+        begun: dict[Reading, Findings] = {}
+
+        def findings(reading: Reading) -> Findings:
+            return begun.pop(reading, None) or Findings(reading, self._kb, min_score, new_entities)
+
+        def on_window(piece: Piece) -> None:
+            for _ in range(piece.begun):
+                on_read()
+            if piece.reading.count_before(start := int(piece.window.tokens.starts[0])) >= _SECTION:
+                begun[piece.reading] = findings(piece.reading)
+                begun[piece.reading].take(start)
+
+        for reading in self.read(documents, min_score, on_window):
+            yield findings(reading).finish()
 
     def read(
         self,
         documents: Iterable[Document],
         min_score: float,
-        on_read: Callable[[], object] = lambda: None,
+        on_window: Callable[[Piece], object] = lambda _: None,
     ) -> Iterator[Reading]:
         """Each document once all its windows are read."""
         reader = RowReader(self.network, self._trained.subwords, self._named, self._kb)
@@ -77,14 +93,14 @@ class ReaderExtractor:
 
         def read_batch(rows: Sequence[Sequence[Piece]]) -> Iterator[None]:
             yield from reader.read(rows, lowest)
-            for _ in range(sum(piece.begun for row in rows for piece in row)):
-                on_read()
+            for piece in itertools.chain(*rows):
+                on_window(piece)
 
         def jobs() -> Iterator[Iterator[None] | Reading]:
             items = profiling.timed("tokens", self._pieces(documents))
-            for chunk in chunked(items, _READ_AHEAD * full_batch() * size, _weigh):
+            for chunk in chunked(items, _READ_AHEAD * self.network.rows * size, _weigh):
                 rows = _rows_of([item for item in chunk if isinstance(item, Piece)], size)
-                yield from map(read_batch, in_batches(rows))
+                yield from map(read_batch, in_batches(rows, self.network.rows))
                 yield from (item for item in chunk if isinstance(item, Reading))
 
         return overlapped(jobs())

@@ -45,25 +45,26 @@ class Read(NamedTuple):
     unlinked: np.ndarray
 
 
-def full_batch() -> int:
+def full_batch(window: int) -> int:
     """In rows. A CPU is fastest on what fits its caches, and an accelerator on much at once."""
-    return 8 if jax.default_backend() == "cpu" else 64
+    return (2048 if jax.default_backend() == "cpu" else 16_384) // window
 
 
-def in_batches(rows: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """On a CPU, rows of padding cost as much as others, so a few rows go one by one."""
-    size = full_batch()
-    for start in range(0, len(rows), size):
-        batch = rows[start : start + size]
-        if jax.default_backend() == "cpu" and len(batch) < size - 1:
-            yield from ([row] for row in batch)
-        else:
-            yield batch
+def in_batches(rows: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    """The rows left over go first, so that the device is busy while the next texts are tokenised.
+
+    On a CPU, rows of padding cost as much as others, so a few rows go one by one.
+    """
+    odd = len(rows) % size
+    step = 1 if jax.default_backend() == "cpu" and odd < 0.7 * size else odd or 1
+    yield from (rows[start : start + step] for start in range(0, odd, step))
+    yield from (rows[start : start + size] for start in range(odd, len(rows), size))
 
 
 class Network:
     def __init__(self, trained: TrainedReader, relations: Sequence[Relation]) -> None:
         self._trained, self._texts = trained, trained.texts_of(relations, whole=True)
+        self.rows = full_batch(trained.config.window)
 
         def step(method: Callable[..., Any]) -> Any:
             apply = functools.partial(trained.model.apply, method=method)
@@ -82,7 +83,7 @@ class Network:
         self._relations = self._describe(self._params, self._texts)
 
     def encode(self, rows: Sequence[Sequence[Tokens]]) -> Encoded:
-        count, size = round_up(len(rows), (1, full_batch())), self._trained.config.window
+        count, size = round_up(len(rows), (1, self.rows)), self._trained.config.window
         if count == 1 and sum(len(text.ids) + 2 for text in rows[0]) <= _SHORT_ROW:
             size = min(size, _SHORT_ROW)
         packed = pack(rows, count, size, self._trained.subwords)
@@ -129,7 +130,7 @@ class Network:
         """Compiles for all but the rarest shapes."""
         whole = Tokens._make(np.zeros((5, self._trained.config.window - 2), np.int32))
         one = np.zeros((1, 3), np.int32)
-        for rows in ([[whole.cut(0, 1)]], [[whole]], [[whole]] * full_batch()):
+        for rows in ([[whole.cut(0, 1)]], [[whole]], [[whole]] * self.rows):
             about = self.read(self.encode(rows), one, one)().about
         for size in _CANDIDATES:
             descriptions = np.zeros((size, DESCRIPTION_TOKENS), np.int32)

@@ -69,8 +69,10 @@ class RowReader:
         tags = np.asarray(encoded.tags)
         with self._looking_up("mentions"):
             found, located = _find(rows, tags)
-            if not found.mentions:
-                return
+        if not found.mentions:
+            yield from (None, None)  # So that it does not end before an earlier batch.
+            return
+        with profiling.stage("mentions"):
             pairs = np.concatenate([_pairs(own, found.mentions) for own in found.windows])
         reading = self._network.read(encoded, located, pairs)
         yield
@@ -103,7 +105,7 @@ class RowReader:
 
     def _vote(self, found: _Found, stated: set[int], read: Read) -> Callable[[], Votes]:
         """For each new name. A quiet term needs a link only once it is in a statement."""
-        finder, asked, inputs = self._kb.remembered(CandidateFinder), {}, []
+        finder, asked, descriptions, features = self._kb.remembered(CandidateFinder), {}, [], []
         for own in found.windows:
             ids = own.piece.window.tokens.ids.tolist()
             for n, mention in enumerate(found.mentions[own.first : own.stop], own.first):
@@ -111,13 +113,15 @@ class RowReader:
                 find = finder.find_place if mention.kind == PLACE else finder.find
                 if is_due and mention.kind < REFERENCE and (candidates := find(mention.words)):
                     asked[n] = candidates
-                    inputs.append(evidence(candidates, ids, found.spans[n], self._subwords))
+                    described, rows = evidence(candidates, ids, found.spans[n], self._subwords)
+                    descriptions += described
+                    features += rows
         if not asked:
             return dict
         counts = list(map(len, asked.values()))
         owners = np.repeat(list(asked), counts)
         about = Meanings(read.about.words[owners], read.about.sense[owners])
-        linking = self._network.link(about, *map(np.concatenate, zip(*inputs, strict=True)))
+        linking = self._network.link(about, np.array(descriptions, "i4"), np.array(features, "f4"))
 
         def votes() -> Votes:
             logits = linking() - read.unlinked[owners] + finder.log_odds

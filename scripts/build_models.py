@@ -58,8 +58,8 @@ _TEACHER_MIX |= {"redocred_partial": 0.7, "more": 0.5, "wikidata": 0.1, "litbank
 STAGES = {
     "draft": Stage("reader_base", 1, {"own": 2, "redocred": 4, "redocred_partial": 1}),
     "teacher": Stage("reader_teacher", 2, _TEACHER_MIX),
-    "base": Stage("reader_base", 10, _STUDENT_MIX, imitates=True),
-    "small": Stage("reader_small", 8, _STUDENT_MIX, imitates=True),
+    "base": Stage("reader_base", 12, _STUDENT_MIX, imitates=True),
+    "small": Stage("reader_small", 14, _STUDENT_MIX, imitates=True),
 }
 """Each learns from the one before it."""
 
@@ -214,7 +214,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--until", choices=list(STAGES), default="small")
     args = parser.parse_args()
-    set_up_process(training=True)
+    set_up_process(batch_job=True)
     recipe, teacher = Recipe(args.data, args.work), None
     for stage in STAGES:
         teacher = recipe.train(stage, teacher)

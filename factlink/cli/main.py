@@ -45,7 +45,7 @@ def main() -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Runs a command as the whole process, and returns the exit status."""
-    set_up_process(training=args.command in ("train", "experiments"))
+    set_up_process(batch_job=args.command in ("train", "experiments", "extract", "eval"))
     try:
         with files.naming(_STDOUT), kept_apart(args), _profiling(getattr(args, "profile", None)):
             importlib.import_module(f"factlink.cli.commands.{args.command}").run(args)
@@ -80,9 +80,9 @@ def _profiling(folder: Path | None) -> contextlib.AbstractContextManager[None]:
     return reporting(folder)
 
 
-def set_up_process(*, training: bool) -> None:
-    """Call it before JAX is imported."""
-    if training:
+def set_up_process(*, batch_job: bool) -> None:
+    """Call it before JAX is imported. A batch job keeps its freed memory, and a server does not."""
+    if batch_job:
         keep_freed_memory()
     keep_compiled_code()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's products here are all small.

@@ -25,6 +25,7 @@ Extract = Callable[[Iterable[Document]], Iterator[Document]]
 KEEP_AFTER_SECONDS = 20.0
 """A job that fails sooner leaves no journal, unless it found one."""
 
+_PIECE = 1000
 _OWN = re.compile(r"(checkpoint\.json|entries\.sqlite|(entities|relations)\.jsonl(\.gz)?)\Z", re.I)
 
 
@@ -69,7 +70,7 @@ def resumed(
     `job` stands for all else that a result depends on.
     """
     documents = iter(documents)
-    with journal.open("a+b", buffering=0) as file:
+    with journal.open("a+b") as file:
         done, end, pending = 0, 0, []
         with journal.open("rb") as old:
             for line, document in zip(old, documents, strict=False):
@@ -99,8 +100,19 @@ def _digest(job: str, document: Document) -> str:
 
 
 def _record(file: BinaryIO, digest: str, result: Document) -> None:
-    triples = [triple.to_dict() for triple in result.triples]
-    file.write(json.dumps([digest, triples, result.mentions]).encode() + b"\n")
+    """A long document's line is written in pieces, to save memory."""
+    file.write(b"[" + _json(digest))
+    for items in (result.triples, result.mentions):
+        file.write(b", [")
+        for start in range(0, len(items), _PIECE):
+            file.write(b", " * bool(start) + _json(items[start : start + _PIECE])[1:-1])
+        file.write(b"]")
+    file.write(b"]\n")
+    file.flush()
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, default=Triple.to_dict).encode()
 
 
 def _recorded(line: bytes, digest: str, document: Document) -> Document | None:

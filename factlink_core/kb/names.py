@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 HOMONYMS = 64
 """The most entities that a model takes for one name."""
-_WITH_A_UNIT, _REMEMBERED = 16, 1 << 15
+_WITH_A_UNIT, _REMEMBERED = 16, 1 << 14
 _WORDS_ACROSS = 4
 """The most words before the full stop in a name that keeps a sentence whole."""
 
@@ -174,37 +174,36 @@ def _by_passage(
 
 def _matches(passage: Passage, kb: "KnowledgeBase") -> Iterator[tuple[Span, _Alike]]:
     """A part of a number, such as the 5 of 5.7 or of 5th, is no name."""
-    keys, words = kb.remembered(_Keys), tuple[str, ...]()
+    look_up, words = kb.remembered(_remembering), tuple[str, ...]()
     values = {m: found for m, found in find_literals(passage) if passage.words[m[1] - 1].isdigit()}
     within = {
         n for m in values for n in range(m[0] + 1, m[1]) if len(passage.text(*m).split()) == 1
     }
-    for mention, key in phrases(passage, keys.continues):
-        if (matching := keys.matching(key)) and within.isdisjoint(mention):
+    for mention, key in phrases(passage, lambda key: look_up(key)[1]):
+        if (matching := look_up(key)[0]) and within.isdisjoint(mention):
             is_negative, span = is_minus(passage, mention[0]), passage.span(*mention)
-            for own in (own for own in matching if own.is_negative == is_negative):
-                words = words or (written_words(passage) if own.marked else ())
-                spelt = own.marked and spelt_out(own.marked, words, mention)
-                yield passage.span(*spelt) if spelt else span, own
+            for own in matching:
+                if own.is_negative == is_negative:
+                    words = words or (written_words(passage) if own.marked else ())
+                    spelt = own.marked and spelt_out(own.marked, words, mention)
+                    yield passage.span(*spelt) if spelt else span, own
     for mention, literals in values.items():
         key = name_key(passage.text(*mention))
         forms = (form for literal in literals for form in valued(literal, kb) if form.key != key)
         yield from ((passage.span(*mention), own) for own in _grouped(forms, "value"))
 
 
-class _Keys:
-    """The look-ups of the commonest words and phrases."""
+def _remembering(kb: "KnowledgeBase") -> Callable[[str], tuple[tuple[_Alike, ...], bool]]:
+    @functools.lru_cache(_REMEMBERED)
+    def look_up(key: str) -> tuple[tuple[_Alike, ...], bool]:
+        """The forms that match, and whether a longer one goes on from the key."""
+        first = kb.first_from(key)
+        matching = list(_grouped(kb.named(key), "exact")) if first == key else []
+        for singular in singulars(key):
+            matching += _grouped(kb.named(singular), "plural")
+        return tuple(matching), kb.continues(key) if first == key else bool(first)
 
-    def __init__(self, kb: "KnowledgeBase") -> None:
-        def matching(key: str) -> tuple[_Alike, ...]:
-            plural = [form for singular in singulars(key) for form in kb.named(singular)]
-            exact = kb.named(key)
-            return (
-                (*_grouped(exact, "exact"), *_grouped(plural, "plural")) if exact or plural else ()
-            )
-
-        self.matching = functools.lru_cache(_REMEMBERED)(matching)
-        self.continues = functools.lru_cache(_REMEMBERED)(lambda key: kb.continues(key))
+    return look_up
 
 
 def _grouped(forms: Iterable["Form"], match: Match) -> Iterator[_Alike]:
@@ -212,7 +211,8 @@ def _grouped(forms: Iterable["Form"], match: Match) -> Iterator[_Alike]:
         is_bare = form.text[0].isalnum() and form.text[-1].isalnum()
         return form.text.islower(), has_minus(form.text), None if is_bare else spelling(form.text)
 
-    return (_Alike(match, *own, tuple(same)) for own, same in itertools.groupby(forms, traits))
+    for own, same in itertools.groupby(forms, traits):
+        yield _Alike(match, *own, tuple(same))
 
 
 def _runs(

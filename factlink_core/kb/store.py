@@ -170,6 +170,11 @@ class KnowledgeBase:
         query = f"SELECT {_FORM} FROM forms WHERE key = ? ORDER BY {PROMINENT_FIRST} LIMIT ?"
         return list(map(Form._make, self._rows(query, key, limit)))
 
+    def first_from(self, key: str) -> str:
+        """The first key that is these words or starts with them, or else nothing."""
+        query = "SELECT key FROM forms WHERE key >= ? AND key < ? ORDER BY key LIMIT 1"
+        return rows[0][0] if (rows := self._rows(query, key, key + "!")) else ""
+
     def continues(self, key: str) -> bool:
         """Whether a longer form starts with these words."""
         query = "SELECT 1 FROM forms WHERE key > ? AND key < ? LIMIT 1"

@@ -6,7 +6,6 @@ import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz import fuzz
 
 from factlink_core.kb.store import Form, KnowledgeBase
@@ -55,7 +54,7 @@ class Candidate(NamedTuple):
 class CandidateFinder:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
-        self.find = functools.lru_cache(1 << 15)(self._find)
+        self.find = functools.lru_cache(1 << 14)(self._find)
         self.log_odds = min(_MOST_TRUST, 0.4 * math.log(_USUAL_SIZE / max(1, kb.rough_size())))
         """What each candidate gains on "none": a small KB has fewer namesakes by mere chance."""
 
@@ -129,16 +128,16 @@ def _spelling(name: str, form: Form) -> Spelling:
 
 def evidence(
     candidates: Sequence[Candidate], ids: list[int], span: tuple[int, int], subwords: Subwords
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[list[list[int]], list[list[float]]]:
     """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
-    descriptions = subwords.rows([c.description[:400] for c in candidates], DESCRIPTION_TOKENS)
+    descriptions = [subwords.row(c.description[:400], DESCRIPTION_TOKENS) for c in candidates]
     before, after = ids[: span[0]], ids[span[1] :]
     small = {subwords.pad, *subwords.ids_of("a an the of in and to for by from on with , . - ( )")}
     near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}
     top, rows = max(candidate.prominence for candidate in candidates), []
-    for candidate, description in zip(candidates, descriptions.tolist(), strict=True):
+    for candidate, description in zip(candidates, descriptions, strict=True):
         own, prior = set(description) - small, math.log((1 + candidate.prominence) / (1 + top))
-        shares = (len(own & context) / max(1, len(own)) for context in (near, far))
+        shares = [len(own & context) / max(1, len(own)) for context in (near, far)]
         rows.append(
             [
                 prior,
@@ -148,4 +147,4 @@ def evidence(
                 *candidate.spelling,
             ]
         )
-    return descriptions, np.array(rows, np.float32)
+    return descriptions, rows

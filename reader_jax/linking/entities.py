@@ -21,6 +21,8 @@ _PRONOUNS = dict.fromkeys(("he", "him", "his", "himself"), "he")
 _PRONOUNS |= dict.fromkeys(("she", "her", "hers", "herself"), "she")
 _REMEMBERED = 64
 """How many of the latest entities a reference can reach from beyond its window."""
+_NAMES = 10_000
+"""How many of the latest names and short forms a name can reach."""
 _ALIKE, _UNALIKE = 0.2, 0.8
 """The probability at which a name joins an entity, if their names are alike and if they are not."""
 
@@ -40,6 +42,8 @@ class Mention:
     entity: "Entity | None" = None
     certainty: float = 1.0
     """For a reference: its entity's share among all that it may stand for."""
+    listed: str | None = None
+    """For a value: the id under which the KB has it."""
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -87,8 +91,8 @@ class Entities:
     """Takes the mentions in the order of the text."""
 
     def __init__(self) -> None:
-        self._by_name: dict[Words, Entity] = {}
-        self._by_short_form: dict[Words, Entity] = {}
+        self._by_name = OrderedDict[Words, Entity]()
+        self._by_short_form = OrderedDict[Words, Entity]()
         self._latest: OrderedDict[Entity, np.ndarray] = OrderedDict()
 
     def add(
@@ -180,9 +184,17 @@ class Entities:
         name = words_of(mention.words)
         if len(name) > len(entity.name):
             entity.main = mention
-        self._by_name[name] = entity
+        _remember(self._by_name, [name], entity)
         if len(name) > 1 and mention.kind != TERM:
             short: list[Words] = [(own,) for own in acronyms(name) if mention.kind != PERSON]
             short += [name[:1]] * (mention.kind in (PERSON, ORGANIZATION))
             short += [name[-1:]] * (mention.kind == PERSON)
-            self._by_short_form |= dict.fromkeys(short if mention.kind != PLACE else [], entity)
+            _remember(self._by_short_form, short if mention.kind != PLACE else [], entity)
+
+
+def _remember(latest: OrderedDict[Words, Entity], names: Sequence[Words], entity: Entity) -> None:
+    for name in names:
+        latest[name] = entity
+        latest.move_to_end(name)
+        if len(latest) > _NAMES:
+            latest.popitem(last=False)

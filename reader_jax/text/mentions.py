@@ -33,25 +33,29 @@ def decode(probabilities: np.ndarray, known: Iterable[tuple[int, int]] = ()) -> 
     the tagger nearly chose it, and is a quiet term where the tagger chose nothing.
     """
     by_kind = probabilities[:, 1:].reshape(-1, 2, len(KINDS))
-    edges = np.log(np.column_stack([probabilities[:, 0], by_kind.sum(axis=2)]) + 1e-9)
-    tags, known = edges.argmax(axis=1), set(known)
+    logs = np.log(np.column_stack([probabilities[:, 0], by_kind.sum(axis=2)]) + 1e-9)
+    edges, tags, known = logs.tolist(), logs.argmax(axis=1).tolist(), set(known)
     tagged, quiet = set(_ranges(tags)), []
+    agreed = known & tagged
     for start, end in sorted(known - tagged):
-        if (tags[start:end] == OUTSIDE).all() and end - start == 1:
+        is_outside = not any(own := tags[start:end])
+        if is_outside and end - start == 1:
             quiet.append((start, end))
             continue
-        if any(start <= a and b <= end for a, b in known & tagged) and _is_list(tags[start:end]):
+        if any(start <= a and b <= end for a, b in agreed) and _is_list(own):
             continue
         forced = [BEGIN] + [INSIDE] * (end - start - 1)
         if end < len(tags) and tags[end] == INSIDE:
-            forced.append(int(edges[end, :INSIDE].argmax()))
-        words = np.arange(start, start + len(forced))
-        if (edges[words, tags[words]] - edges[words, forced]).sum() < _KNOWN_NAME_BONUS:
-            tags[words] = forced
-        elif (tags[start:end] == OUTSIDE).all():
+            forced.append(max((OUTSIDE, BEGIN), key=edges[end].__getitem__))
+        cost = sum(edges[n][tags[n]] - edges[n][tag] for n, tag in enumerate(forced, start))
+        if cost < _KNOWN_NAME_BONUS:
+            tags[start : start + len(forced)] = forced
+        elif is_outside:
             quiet.append((start, end))
-    kinds = by_kind.sum(axis=1)
-    found = [Tagged(a, b, int(kinds[a:b].sum(axis=0).argmax())) for a, b in _ranges(tags)]
+    ranges, totals = _ranges(tags), np.zeros((len(tags) + 1, len(KINDS)))
+    by_kind.sum(axis=1).cumsum(axis=0, out=totals[1:])
+    kinds = (totals[[b for _, b in ranges]] - totals[[a for a, _ in ranges]]).argmax(axis=1)
+    found = [Tagged(a, b, kind) for (a, b), kind in zip(ranges, kinds.tolist(), strict=True)]
     return with_others(found, [Tagged(start, end, TERM, True) for start, end in quiet])
 
 
@@ -65,18 +69,18 @@ def with_others(first: Sequence[Tagged], others: Iterable[Tagged]) -> list[Tagge
     return sorted(kept)
 
 
-def _is_list(tags: np.ndarray) -> bool:
+def _is_list(tags: Sequence[int]) -> bool:
     """Whether these are several mentions with a word between, as in "Austin, Texas"."""
-    return len(_ranges(tags)) > 1 and bool((tags == OUTSIDE).any())
+    return len(_ranges(tags)) > 1 and OUTSIDE in tags
 
 
-def _ranges(tags: np.ndarray) -> list[tuple[int, int]]:
+def _ranges(tags: Sequence[int]) -> list[tuple[int, int]]:
     """An inside tag after an outside one begins a mention."""
     ranges: list[tuple[int, int]] = []
-    for word in np.flatnonzero(tags).tolist():
-        if tags[word] == INSIDE and ranges and ranges[-1][1] == word:
+    for word, tag in enumerate(tags):
+        if tag == INSIDE and ranges and ranges[-1][1] == word:
             ranges[-1] = ranges[-1][0], word + 1
-        else:
+        elif tag != OUTSIDE:
             ranges.append((word, word + 1))
     return ranges
 

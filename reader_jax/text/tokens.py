@@ -38,6 +38,13 @@ class Tokens(NamedTuple):
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
+    def words(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first token of each word, and the last."""
+        is_edge = np.ones(len(self.ids) + 1, bool)
+        is_edge[1:-1] = self.cases[1:] != INNER
+        edges = is_edge.nonzero()[0]
+        return edges[:-1], edges[1:] - 1
+
     def locate(self, start: int, end: int) -> tuple[int, int]:
         """The range of tokens that these characters touch."""
         return int(self.ends.searchsorted(start, "right")), int(self.starts.searchsorted(end))
@@ -87,22 +94,24 @@ class Subwords:
     def encode(self, text: str, start: int = 0, end: int | None = None) -> Tokens:
         """The tokens of `text[start:end]`, with their places in the whole text."""
         encoded = self.tokenizer.encode(text[start:end], add_special_tokens=False)
-        spans = np.array(encoded.offsets, np.int64).reshape(-1, 2) + start
-        words = np.array(encoded.word_ids, np.int64)
-        firsts = np.flatnonzero(np.diff(words, prepend=-1))
-        lefts, rights = spans[firsts, 0].tolist(), spans[np.roll(firsts, -1) - 1, 1].tolist()
-        cases, gaps = np.zeros((2, len(words)), np.int32)
-        cases[firsts] = [_case(text[a:b]) for a, b in zip(lefts, rights, strict=True)]
-        gaps[firsts] = [_gap(text[max(0, a - 8) : a]) for a in lefts]
-        return Tokens(np.array(encoded.ids, np.int32), cases, gaps, *spans.T)
+        spans, words = encoded.offsets, encoded.word_ids
+        ends = dict(zip(words, (start + end for _, end in spans), strict=True))
+        cases, gaps = [INNER] * len(words), [GLUED] * len(words)
+        for number, word in enumerate(words):
+            if not number or word != words[number - 1]:
+                left = start + spans[number][0]
+                cases[number] = _case(text[left : ends[word]])
+                gaps[number] = _gap(text[max(0, left - 8) : left])
+        places = np.array(spans, np.int64).reshape(-1, 2) + start
+        return Tokens(*np.array([encoded.ids, cases, gaps], np.int32), *places.T)
 
     def rows(self, texts: Sequence[str], length: int) -> np.ndarray:
         """The first ids of each text, padded."""
-        rows = np.full((len(texts), length), self.pad, np.int32)
-        for row, text in zip(rows, texts, strict=True):
-            ids = self.ids_of(text)[:length]
-            row[: len(ids)] = ids
-        return rows
+        return np.array([self.row(text, length) for text in texts], np.int32).reshape(-1, length)
+
+    def row(self, text: str, length: int) -> list[int]:
+        ids = self.ids_of(text)[:length]
+        return ids + [self.pad] * (length - len(ids))
 
     def _ids_of(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids

@@ -8,6 +8,7 @@ from factlink_core.corpus.documents import Document
 from factlink_core.kb.build import empty_kb
 from factlink_core.nn import precision
 from reader_jax.extractor import ReaderExtractor
+from reader_jax.reading import Reading
 
 LIFE = "The singer Ada Moss was born in Brill. She died on 4 May 1961."
 FACTS = {("Ad-singer", "born", "Brill"), ("Ad-singer", "died", "1961-05-04")}
@@ -121,3 +122,19 @@ def test_bfloat16_finds_the_same_facts(reader_run, reader_data):
     rounding, seen = factlink.load(reader_run, reader_data, precision="bfloat16"), []
     [found] = rounding.extract(LIFE, 0.5, on_read=lambda: seen.append(precision.is_bfloat16()))
     assert found.facts == FACTS and seen == [True, True]
+
+
+def test_a_document_read_in_sections_holds_few_mentions_and_loses_none(read, monkeypatch):
+    text, held, hand_over = " ".join([LIFE] * 400), [], Reading.hand_over
+    [whole] = read(text)
+
+    def watched(reading, before):
+        held.append(len(reading.mentions))
+        return hand_over(reading, before)
+
+    monkeypatch.setattr("reader_jax.extractor._SECTION", 50)
+    monkeypatch.setattr(Reading, "hand_over", watched)
+    [in_sections] = read(text)
+    assert len(held) > 20 and max(held) < len(whole.mentions)
+    assert in_sections.mentions == whole.mentions
+    assert [t.ends for t in in_sections.triples] == [t.ends for t in whole.triples]

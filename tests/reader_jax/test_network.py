@@ -38,7 +38,7 @@ def scores(trained, extractor):
     "layout",
     [
         {"texts": ["Bo Novak likes Arden.", TEXT, "She was not born in Corby."]},
-        {"texts": [TEXT], "rows": network.full_batch(), "more_mentions": 2, "more_pairs": 63},
+        {"texts": [TEXT], "rows": 3, "more_mentions": 2, "more_pairs": 63},
         {"texts": [TEXT], "more_mentions": 20, "more_pairs": 51},
     ],
     ids=["other texts", "other rows", "other sizes"],
@@ -59,3 +59,13 @@ def test_bfloat16_changes_the_logits_only_slightly(scores):
     with precision.using("bfloat16"):
         rounded = scores([TEXT])[1]
     assert 1e-5 < np.abs(rounded - scores([TEXT])[1]).max() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("count", "sizes"), [(0, []), (3, [1, 1, 1]), (14, [6, 8]), (17, [1, 8, 8])]
+)
+def test_batches_hold_every_row_in_order(count, sizes):
+    batches = list(network.in_batches(range(count), 8))
+    assert list(map(len, batches)) == sizes and list(itertools.chain(*batches)) == list(
+        range(count)
+    )

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from factlink_core.io import files
@@ -57,7 +58,7 @@ def test_without_its_entities_a_name_finds_near_ones_and_says_so(find):
 def test_evidence_has_the_prior_and_the_descriptions_words_in_the_text(find, subwords):
     found = sorted(find("Ada Moss"))
     ids = subwords.ids_of("the singer ada moss" + " died" * 20 + " painter")
-    descriptions, features = evidence(found, ids, (2, 4), subwords)
+    descriptions, features = map(np.array, evidence(found, ids, (2, 4), subwords))
     assert descriptions[0, :3].tolist() == [*subwords.ids_of("the singer"), subwords.pad]
     assert features.shape == (2, FEATURES)
     assert features[:, 0] == pytest.approx([math.log(10 / 100), 0])
@@ -66,7 +67,7 @@ def test_evidence_has_the_prior_and_the_descriptions_words_in_the_text(find, sub
 
 def test_a_name_is_not_its_own_context(find, subwords):
     ids = subwords.ids_of("the painter died")
-    assert not evidence(find("Ada Moss"), ids, (1, 2), subwords)[1][:, 3:5].any()
+    assert not np.array(evidence(find("Ada Moss"), ids, (1, 2), subwords)[1])[:, 3:5].any()
 
 
 def test_a_nationality_stands_for_its_country_and_not_for_its_language(jsonl):

@@ -135,3 +135,10 @@ def test_a_reference_between_two_entities_is_unsure(text):
     ada, di = text.add("Ada Moss"), text.add("Di Marsh")
     she = text.add("she", REFERENCE, {ada: 2 + np.log(3), di: 2})
     assert she.entity is ada.entity and she.certainty == pytest.approx(0.75)
+
+
+def test_only_the_latest_names_are_remembered(text, monkeypatch):
+    monkeypatch.setattr("reader_jax.linking.entities._NAMES", 2)
+    ada, di, _, _ = map(text.add, ("Ada Moss", "Di Marsh", "Ada Moss", "Bo Novak"))
+    assert text.add("Ada Moss").entity is ada.entity
+    assert text.add("Di Marsh").entity is not di.entity
