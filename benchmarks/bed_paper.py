@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, help="in place of each run's own")
     parser.add_argument("--time", action="store_true")
     args = parser.parse_args()
-    set_up_process(training=not args.time)
+    set_up_process(batch_job=not args.time)
     import jax  # Here, since JAX must come after the set-up.
     from bed_rows import ROWS, Corpus, score_row, time_row
     from bed_tables import write_tables

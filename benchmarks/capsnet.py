@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, help="default: 3 on SemEval, but 1 over BERT")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
-    set_up_process(training=True)
+    set_up_process(batch_job=True)
     wanted = {name: args.seeds or STUDIES[name].seeds for name in args.only or STUDIES}
     first = [(n, 1) for n in wanted if not (args.workdir / n / SUMMARY).exists()]
     failed = []

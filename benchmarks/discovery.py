@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("workdir", type=Path, nargs="?", default=Path("runs/discovery"))
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
-    set_up_process(training=True)
+    set_up_process(batch_job=True)
     kb, gold = open_kb(args.data), shuffled(args.data, "dev")[:TEXTS]
     texts = [Document(document.id, document.text) for document in gold]
     facts = {fact for document in gold for fact in document.facts}

@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, action="append")
     parser.add_argument("--set", action="append", default=[])
     args = parser.parse_args()
-    set_up_process(training=True)
+    set_up_process(batch_job=True)
     train, dev = shuffled(args.data, "train"), shuffled(args.data, "dev")
     scored = dev[DEV : 3 * DEV] if args.split == "dev" else shuffled(args.data, "test")
     for size in args.texts or [0, 100, 1000, len(train)]:

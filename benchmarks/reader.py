@@ -6,8 +6,7 @@
 DATA holds the folders `knowledgenet`, `redocred`, `news`, `linking`, `coreference` and `wikidata`.
 Beside it lie `tools/score.py`, `tools/cases.py` and `cases/texts.jsonl`. `linking` and
 `coreference` have only a dev split. `--kb` is `wikidata/entities` as a built knowledge base, which
-is otherwise built first. `--limit` takes the first lines of each file. `speed` needs the extra
-`benchmark`.
+is otherwise built first. `--limit` takes the first lines of each file.
 """
 
 import argparse
@@ -20,17 +19,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from factlink.inputs.resources import preset_path
 from factlink_core.corpus.data_folder import require_part
 from factlink_core.io import files
-from factlink_core.nn.batching import chunked
-from factlink_core.training.config import load_preset
-
-BERT_BATCH = 32
 
 
 @dataclasses.dataclass
@@ -100,46 +94,6 @@ def cases(bench: Bench) -> dict[str, Any]:
     return {"passed": passed, "of": count, "failures": failures}
 
 
-def speed(bench: Bench) -> dict[str, Any]:
-    """Each text is a sentence. A run on one of them comes first, and fills the compile cache."""
-    flag = f"--kb={bench.large_kb}"
-    texts = bench.lines(require_part(bench.data / "wikidata", bench.split))
-    sentences = [record["text"] for _, record in files.read_records(texts)]
-    (first := bench.scratch / "first.txt").write_text(sentences[0], "utf-8")
-    bench.extract(first, flag)
-    ours, theirs = bench.extract(texts, flag)[1], _bert_seconds(sentences)
-    return {
-        "sentences": len(sentences),
-        "extract_per_second": round(len(sentences) / ours, 1),
-        "bert_base_per_second": round(len(sentences) / theirs, 1),
-        "ratio": round(theirs / ours, 2),
-    }
-
-
-def _bert_seconds(sentences: Sequence[str]) -> float:
-    """The forward pass alone, warmed up, with random weights, on batches sorted by length."""
-    import torch
-    import transformers
-    from tokenizers import Tokenizer
-
-    from factlink_core.nn.bert import fetch_model_file
-
-    encoder = vars(load_preset(preset_path("reader_base")))["pretrained"]  # It has BERT's subwords.
-    tokenizer = Tokenizer.from_file(str(fetch_model_file(encoder, "tokenizer.json")))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(512)
-    rows = sorted((torch.tensor(tokenizer.encode(text).ids) for text in sentences), key=len)
-    pad = functools.partial(torch.nn.utils.rnn.pad_sequence, batch_first=True)
-    batches, bert = list(map(pad, chunked(rows, BERT_BATCH))), transformers.BertConfig()
-    model = transformers.AutoModel.from_config(bert).eval()
-    with torch.inference_mode():
-        model(batches[0], batches[0] > 0)
-        started = time.monotonic()
-        for ids in batches:
-            model(ids, ids > 0)
-    return time.monotonic() - started
-
-
 def _python(*words: object) -> str:
     command = [sys.executable, *map(str, words)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
@@ -150,7 +104,7 @@ def _python(*words: object) -> str:
 
 MEASURES: dict[str, Callable[[Bench], dict[str, Any]]] = {
     measure.__name__: measure
-    for measure in (knowledgenet, redocred, news, linking, coreference, cases, speed)
+    for measure in (knowledgenet, redocred, news, linking, coreference, cases)
 }
 
 if __name__ == "__main__":

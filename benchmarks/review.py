@@ -66,5 +66,5 @@ def main(data: Path, workdir: Path = Path("runs/review")) -> None:
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    set_up_process(training=True)
+    set_up_process(batch_job=True)
     main(*map(Path, sys.argv[1:]))

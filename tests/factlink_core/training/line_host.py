@@ -33,7 +33,7 @@ def save_state(workdir, state, progress, save=trainer.save_state):
     save(workdir, state, progress)
 
 
-set_up_process(training=True)
+set_up_process(batch_job=True)
 trainer.save_state = save_state
 try:
     with parallel.joined(coordinator, 2, int(process)):

@@ -1,5 +1,6 @@
-"""Both models at the papers' sizes, with random weights and batches, as plain arrays."""
+"""The three models at their full sizes, with random weights and batches, as plain arrays."""
 
+import functools
 from typing import Any
 
 import jax
@@ -14,11 +15,25 @@ from bed_jax.model import Bed
 from capsnet_jax.batches import Inputs
 from capsnet_jax.config import CapsNetConfig
 from capsnet_jax.model import CapsNet
+from factlink_core.nn.bert import BertShape
 from factlink_core.nn.recurrent import GRU, BiLSTM
+from reader_jax.config import ReaderConfig
+from reader_jax.linking.candidates import DESCRIPTION_TOKENS, FEATURES
+from reader_jax.model import LIKENESSES, Pairs, Reader, RelationTexts
+from reader_jax.network import full_batch
+from reader_jax.text.mentions import TAGS
+from reader_jax.text.windows import Rows
+from reader_jax.training.batches import Batch
+from reader_jax.training.batches import Targets as ReaderTargets
+from reader_jax.training.links import CANDIDATES
+from reader_jax.training.loss import total_loss
 
 BED = Bed(BedConfig(dropout=0.0), vocabulary_size=61_000, relations=158)
 CAPSNET = CapsNet(CapsNetConfig(), vocabulary_size=40_000, relations=53)
+_MINILM = BertShape(30_522, 384, 6, 12, 1536, 512)
+READER = Reader(ReaderConfig(pretrained="random", dropout=0.0), _MINILM, relations=240, pad=0)
 TRIPLES = 2
+SENTENCES_IN_A_ROW = 7
 _SENTENCE, _CAPSNET_SENTENCE = 32, 96
 _DISTINCT, _ENTITY_TOKENS = 0.65, 9
 """The share of a batch's candidates that differ, and the mean length of their texts."""
@@ -78,22 +93,83 @@ def capsnet_inputs(batch: Arrays) -> Inputs:
     return Inputs(*(batch[field] for field in Inputs._fields))
 
 
+def reader_batch(size: int) -> Arrays:
+    """Rows of sentences of 36 subwords, with about 9 mentions each, in the shapes of training."""
+    rng, time, relations = np.random.default_rng(0), READER.config.window, READER.relations
+    mentions, pairs, cells, links = time // 4, 3 * time, 2 * time, time // 20
+    texts = np.arange(time) * SENTENCES_IN_A_ROW // time + 1
+    starts, heads = np.arange(mentions) * 4, rng.integers(mentions, size=(size, pairs))
+    tails = np.clip(heads + rng.integers(-2, 3, heads.shape), 0, mentions - 1)
+    labels = (size, pairs, relations)
+
+    def ids(*shape: int) -> np.ndarray:
+        return rng.integers(1, _MINILM.vocab_size, shape)
+
+    return {
+        "ids": ids(size, time),
+        "cues": rng.integers(1, 20, (size, time)),
+        "texts": np.tile(texts, (size, 1)),
+        "spans": np.tile(np.column_stack([starts, starts + 2]), (size, 1, 1)),
+        "heads": heads,
+        "tails": np.where(texts[starts[heads]] == texts[starts[tails]], tails, heads),
+        "likeness": rng.integers(LIKENESSES, size=heads.shape),
+        "rows": np.arange(size),
+        "names": ids(relations, 8),
+        "relation_descriptions": ids(relations, 20),
+        "offsets": np.arange(relations),
+        "descriptions": ids(size, links, CANDIDATES, DESCRIPTION_TOKENS),
+        "evidence": rng.random((size, links, CANDIDATES, FEATURES), np.float32),
+        "tags": np.eye(TAGS, dtype=np.float32)[rng.integers(TAGS, size=(size, time))],
+        "negatives": np.ones(labels, np.float32),
+        "positives": (rng.random(labels) < 1e-4).astype(np.float32),
+        "cells": rng.integers(pairs * relations, size=(size, cells)),
+        "bags": rng.integers(20, size=(size, cells)),
+        "same": rng.choice(np.array([-1, 0, 1], np.float32), heads.shape),
+        "linked": rng.integers(mentions, size=(size, links)),
+        "present": np.ones((size, links, CANDIDATES), bool),
+        "chosen": rng.integers(CANDIDATES + 1, size=(size, links)),
+    }
+
+
+def reader_inputs(batch: Arrays) -> Batch:
+    def filled(kind: Any) -> Any:
+        return kind._make(batch[field] for field in kind._fields)
+
+    relations = RelationTexts(batch["names"], batch["relation_descriptions"], batch["offsets"])
+    linking = batch["descriptions"], batch["evidence"]
+    return Batch(
+        filled(Rows), batch["spans"], filled(Pairs), relations, *linking, filled(ReaderTargets)
+    )
+
+
 def weights(model: str) -> Arrays:
     """By path, such as "decoder/gru/cell/W/kernel"."""
     if model == "bed":
         sentences, packed, _ = bed_inputs(batch := bed_batch(1))
         inputs = sentences, packed, batch["chosen"], batch["relations"]
         variables = jax.jit(BED.init)(jax.random.key(0), *inputs)
+    elif model == "reader":
+        start = jax.jit(functools.partial(READER.init, method=total_loss))
+        variables = start(jax.random.key(0), reader_inputs(reader_batch(1)))
     else:
         variables = jax.jit(CAPSNET.init)(jax.random.key(0), capsnet_inputs(capsnet_batch(1)))
     return _flat(variables)
 
 
-def workload(task: str, size: int) -> tuple[Arrays, Arrays]:
+def batch_size(task: str) -> int:
+    """That of the papers and presets. The reader's counts rows."""
+    sizes = {"gru": 32, "bed_train": 32, "bed_inference": 32, "bed_inference_cached": 256}
+    return (sizes | {"reader_train": 4, "reader_inference": full_batch(READER.config.window)}).get(
+        task, 50
+    )
+
+
+def workload(task: str) -> tuple[Arrays, Arrays]:
     """The weights and a batch, for a whole model or for one kernel."""
-    model, rng = task.partition("_")[0], np.random.default_rng(0)
-    if model in ("bed", "capsnet"):
-        return weights(model), (bed_batch if model == "bed" else capsnet_batch)(size)
+    model, size, rng = task.partition("_")[0], batch_size(task), np.random.default_rng(0)
+    batches = {"bed": bed_batch, "capsnet": capsnet_batch, "reader": reader_batch}
+    if model in batches:
+        return weights(model), batches[model](size)
     if task == "routing":
         low = _CAPSNET_SENTENCE * CAPSNET.config.width // CAPSNET.config.low_capsule
         u = rng.standard_normal((size, low, 16), np.float32) / 8
@@ -101,7 +177,7 @@ def workload(task: str, size: int) -> tuple[Arrays, Arrays]:
         return {"W": transforms}, {"u": u, "alpha": rng.random((size, low), np.float32)}
     layer, shape = {
         "gru": (GRU(512), (size, _SENTENCE, 512)),
-        "lstm": (BiLSTM(256), (size, _CAPSNET_SENTENCE, 60)),
+        "lstm": (BiLSTM(60, 256), (size, _CAPSNET_SENTENCE, 60)),
     }[task]
     x, mask = rng.standard_normal(shape, np.float32), np.ones(shape[:2], bool)
     return _flat(jax.jit(layer.init)(jax.random.key(0), x, mask)), {"x": x, "mask": mask}

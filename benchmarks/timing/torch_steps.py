@@ -1,46 +1,17 @@
-"""The same models and steps in PyTorch, on `nn.GRU` and `nn.LSTM`, from the same weights.
-
-`nn.LSTM` has no peepholes. Ours start at zero, so the first outputs are equal.
-"""
+"""The timed steps in PyTorch, and BED and Att-CapNet on `nn.GRU` and `nn.LSTM`."""
 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+from timing.torch_model import DEVICE, Arrays, Model, Tensor, computing_in
+from timing.torch_reader import Reader
+
 _TRIPLES, _ORDERS, _ITERATIONS = 2, 3, 3
-
-Arrays = dict[str, Any]
-Tensor = Any
-
-
-class Model(nn.Module):
-    """Holds our weights by their paths. Those of recurrent layers move into PyTorch's layers."""
-
-    def __init__(self, weights: Arrays) -> None:
-        super().__init__()
-        rest, self.rnn = dict(weights), nn.ModuleDict()
-        for path in weights:
-            if path.endswith("cell/W/kernel"):
-                self.rnn[path.partition("/")[0]] = _gru(rest, path.removesuffix("W/kernel"))
-            elif path.endswith("forward/WU/kernel"):
-                self.rnn["lstm"] = _lstm(rest, path.removesuffix("forward/WU/kernel"))
-        self.w = nn.ParameterDict({k: nn.Parameter(torch.tensor(v)) for k, v in rest.items()})
-
-    def dense(self, name: str, x: Tensor) -> Tensor:
-        return functional.linear(x, self.w[f"{name}/kernel"].T, self.w[f"{name}/bias"])
-
-    def norm(self, name: str, x: Tensor) -> Tensor:
-        scale, bias = self.w[f"{name}/scale"], self.w[f"{name}/bias"]
-        return functional.layer_norm(x, scale.shape, scale, bias, 1e-6)
-
-    def rows(self, name: str, ids: Tensor) -> Tensor:
-        return functional.embedding(ids, self.w[name])
 
 
 class Bed(Model):
@@ -144,19 +115,27 @@ class CapsNet(Model):
         return losses.sum(-1).mean()
 
 
-def make_step(task: str, weights: Arrays, arrays: Arrays, *, padded: bool) -> Callable[[], Any]:
+def make_step(
+    task: str, weights: Arrays, arrays: Arrays, precision: str, *, padded: bool
+) -> Callable[[], Any]:
     """A function that waits for its result."""
-    torch.backends.cuda.matmul.allow_tf32 = True  # As JAX does on a GPU.
-    model = (Bed if task.startswith("bed") else CapsNet)(weights).to(DEVICE)
+    model = {"bed": Bed, "reader": Reader}.get(task.partition("_")[0], CapsNet)(weights).to(DEVICE)
     model.is_padded = padded
     batch = {key: torch.tensor(value, device=DEVICE) for key, value in arrays.items()}
-    if "texts" in batch:
+    if task.startswith("bed"):
         batch["packed"] = pack_padded_sequence(batch["texts"], arrays["lengths"], True, False)
+
+    def inferring(run: Callable[[], Tensor]) -> Callable[[], Tensor]:
+        return torch.inference_mode()(computing_in(precision)(lambda: run().float().cpu()))
+
     if task == "bed_inference":
-        return torch.inference_mode()(lambda: model.decode(batch, model.entities(batch)).cpu())
+        return inferring(lambda: model.decode(batch, model.entities(batch)))
     if task == "bed_inference_cached":
         h_e = torch.no_grad()(model.entities)(batch)
-        return torch.inference_mode()(lambda: model.decode(batch, h_e).cpu())
+        return inferring(lambda: model.decode(batch, h_e))
+    if task == "reader_inference":
+        relations = torch.no_grad()(model.describe)(batch)
+        return inferring(lambda: model.read(batch, *relations).relations.amax(-1))
     optimiser = torch.optim.AdamW(model.parameters(), 1e-3, (0.9, 0.99), weight_decay=0, fused=True)
     kernels = {
         "gru": lambda: model.rnn["cell"](batch["x"].requires_grad_())[0],
@@ -166,7 +145,8 @@ def make_step(task: str, weights: Arrays, arrays: Arrays, *, padded: bool) -> Ca
 
     def step() -> float:
         optimiser.zero_grad()
-        loss = kernels[task]().square().mean() if task in kernels else model.loss(batch)
+        with computing_in(precision):
+            loss = kernels[task]().square().mean() if task in kernels else model.loss(batch)
         loss.backward()
         if task not in kernels:
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -179,27 +159,3 @@ def make_step(task: str, weights: Arrays, arrays: Arrays, *, padded: bool) -> Ca
 def _squash(s: Tensor) -> Tensor:
     norm = s.norm(dim=-1, keepdim=True)
     return s * norm / (1 + norm**2)
-
-
-def _gru(weights: Arrays, prefix: str) -> Any:
-    w, w_bias, u, u_bias = (
-        weights.pop(f"{prefix}{matrix}/{part}") for matrix in "WU" for part in ("kernel", "bias")
-    )
-    values = {"weight_ih": w.T, "weight_hh": u.T, "bias_ih": w_bias, "bias_hh": u_bias}
-    gru = nn.GRU(len(w), len(u), batch_first=True)
-    gru.load_state_dict({f"{name}_l0": torch.tensor(value) for name, value in values.items()})
-    return gru
-
-
-def _lstm(weights: Arrays, prefix: str) -> Any:
-    state: Arrays = {}
-    for direction, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
-        parts = "WU/kernel", "WU/bias", "V"
-        both, bias, _ = (weights.pop(f"{prefix}{direction}/{part}") for part in parts)
-        width = len(bias) // 4
-        values = {"weight_ih": both[:-width].T, "weight_hh": both[-width:].T, "bias_ih": bias}
-        values["bias_hh"] = np.repeat(np.array([0, 1, 0, 0], np.float32), width)
-        state |= {f"{name}_{suffix}": torch.tensor(value) for name, value in values.items()}
-    lstm = nn.LSTM(len(both) - width, width, batch_first=True, bidirectional=True)
-    lstm.load_state_dict(state)
-    return lstm

@@ -1,16 +1,45 @@
 """Timing whole `factlink` processes, and the memory of a process with its children."""
 
+import concurrent.futures
 import contextlib
+import functools
+import multiprocessing
+import os
 import subprocess
 import sys
 import threading
 import time
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar
 
 import psutil
 
-BUNDLED = "--checkpoint=bundled"
-"""The model that these measure. `reader.py` measures the default one."""
+Result = TypeVar("Result")
+Rows = Iterator[dict[str, Any]]
+"""Of a table of the report."""
+
+LIGHT = "bundled"
+"""The model that needs no download. Beside it, the cost of all else shows most."""
+
+
+@functools.cache
+def checkpoints() -> list[str]:
+    """`base` is timed only if its encoder is in the cache."""
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    if subprocess.run(command("download"), env=offline, capture_output=True).returncode:
+        print("`base` is left out. To have it, run `factlink download` first.", file=sys.stderr)
+        return [LIGHT]
+    return ["base", LIGHT]
+
+
+def new_process() -> concurrent.futures.Executor:
+    return concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def alone(function: Callable[..., Result], *arguments: Any) -> Result:
+    """In a process of its own, so that this one never holds a GPU."""
+    with new_process() as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def resident(pid: int) -> int:
@@ -44,12 +73,12 @@ def command(*words: object) -> list[str]:
     return [sys.executable, "-m", "factlink", *map(str, words)]
 
 
-def measure(what: str, *words: object) -> dict[str, Any]:
+def measure(*words: object) -> dict[str, Any]:
     started, quiet = time.monotonic(), subprocess.DEVNULL
     process = subprocess.Popen(command(*words), stdout=quiet, stderr=subprocess.PIPE, text=True)
     with PeakMemory(process.pid) as memory:
         said = process.communicate()[1]
         seconds = time.monotonic() - started
     if process.returncode:
-        sys.exit(f"{what} failed: {said}")
-    return {"what": what, "seconds": round(seconds, 2), "peak_mb": round(memory.peak / 1e6)}
+        sys.exit(f"factlink {' '.join(map(str, words))} failed: {said}")
+    return {"seconds": round(seconds, 2), "peak MB": round(memory.peak / 1e6)}

@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax.traverse_util import unflatten_dict
-from workloads import BED, CAPSNET, TRIPLES, Arrays, bed_inputs, capsnet_inputs
 
 from bed_jax.loss import sequence_loss
 from bed_jax.search import decode
@@ -19,6 +18,17 @@ from factlink_core.nn import recurrent
 from factlink_core.nn.costs import matrix_flops
 from factlink_core.training.config import TrainConfig
 from factlink_core.training.trainer import State, make_optimiser, train_step
+from reader_jax.training.loss import total_loss
+from timing.workloads import (
+    BED,
+    CAPSNET,
+    READER,
+    TRIPLES,
+    Arrays,
+    bed_inputs,
+    capsnet_inputs,
+    reader_inputs,
+)
 
 Step = tuple[Callable[[], Any], int]
 """A function that waits for its result, and its operations in matrix products."""
@@ -35,6 +45,13 @@ def make_step(task: str, weights: Arrays, batch: Arrays) -> Step:
             return _training(_bed_loss, params, bed_inputs(batch))
         case "capsnet_train":
             return _training(_capsnet_loss, params, (capsnet_inputs(batch), batch["labels"]))
+        case "reader_train":
+            frozen = params["pretrained"].pop("word")
+            return _training(_reader_loss, params, reader_inputs(batch)._replace(frozen=frozen))
+        case "reader_inference":
+            inputs, reader = reader_inputs(batch), READER.bind({"params": params})
+            relations = reader.describe_relations(inputs.relations)
+            return _timed(_reader_inference, params, *inputs[:3], relations)
         case "bed_inference":
             return _timed(_bed_inference, params, *bed_inputs(batch)[:2])
         case "bed_inference_cached":
@@ -45,7 +62,7 @@ def make_step(task: str, weights: Arrays, batch: Arrays) -> Step:
         case "gru":
             return _gradient(recurrent.GRU(512).apply, params, batch["x"], batch["mask"])
         case "lstm":
-            return _gradient(recurrent.BiLSTM(256).apply, params, batch["x"], batch["mask"])
+            return _gradient(recurrent.BiLSTM(60, 256).apply, params, batch["x"], batch["mask"])
         case _:
             return _gradient(_routed, params, batch["u"], batch["alpha"])
 
@@ -86,6 +103,17 @@ def _training(loss: Callable[..., jax.Array], params: Any, batch: Any) -> Step:
         return float(state.loss_sum) - before
 
     return run, matrix_flops(step.trace(state, *inputs).jaxpr.jaxpr)
+
+
+def _reader_loss(params: Any, batch: Any, _: jax.Array) -> Any:
+    whole = params | {"pretrained": params["pretrained"] | {"word": batch.frozen}}
+    return READER.apply({"params": whole}, batch, method=total_loss)
+
+
+def _reader_inference(params: Any, rows: Any, spans: Any, pairs: Any, relations: Any) -> Any:
+    reader = READER.bind({"params": params})
+    mentions = reader.read_mentions(rows, reader.encode(rows)[0], spans, relations)
+    return reader.relate(mentions, pairs, relations).relations.max(axis=-1)
 
 
 def _bed_loss(params: Any, batch: Any, _: jax.Array) -> jax.Array:
