@@ -14,19 +14,19 @@ are named: interfaces, long_text and large_kb.
 
 import argparse
 import functools
-import importlib.metadata
 import json
 import os
 import platform
+import re
 import shutil
-import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from timing import extraction, interfaces, scale, steps
 from timing.inputs import Inputs
-from timing.processes import Rows, alone, checkpoints, command
+from timing.processes import Rows, alone, checkpoints, run_command
 
 from factlink_core.io import files
 
@@ -62,8 +62,7 @@ def profiles(inputs: Inputs) -> str:
     }
     sections = []
     for name, words in commands.items():
-        profiled = command(*words, f"--profile={inputs.folder / f'{name}_trace'}")
-        said = subprocess.run(profiled, capture_output=True, text=True).stderr
+        said, _ = run_command(*words, f"--profile={inputs.folder / f'{name}_trace'}")
         sections.append(f"## The profile of {name}\n\n```\n{said}```\n")
     return "\n".join(sections)
 
@@ -91,11 +90,12 @@ def _cell(value: object) -> str:
 
 def _machine() -> str:
     import jax
+    import torch
 
-    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("jax", "torch"))
-    return (
-        f"{jax.devices()[0].device_kind}; {os.cpu_count()} {platform.machine()} cores; {versions}"
-    )
+    if (jax.default_backend() == "gpu") != torch.cuda.is_available():
+        sys.exit("Only one of JAX and PyTorch has a GPU. Install both for CUDA, or hide the GPU.")
+    cores, versions = f"{os.cpu_count()} {platform.machine()} cores", f"JAX {jax.__version__}"
+    return f"{jax.devices()[0].device_kind}, {cores}, {versions}, PyTorch {torch.__version__}"
 
 
 def main() -> None:
@@ -111,9 +111,9 @@ def main() -> None:
     if unknown := set(args.only).difference(PARTS):
         parser.error(f"there is no part {min(unknown)}")
     source = args.data.resolve().name if args.data else "generated"
-    (folder := args.workdir / f"{source}_{args.precision}").mkdir(parents=True, exist_ok=True)
-    inputs = Inputs(args.data, folder, args.precision, args.sentences)
     machine = f"{alone(_machine)}; {args.precision}; {source} data."
+    (folder := args.workdir / re.sub(r"\W+", "_", machine)).mkdir(parents=True, exist_ok=True)
+    inputs = Inputs(args.data, folder, args.precision, args.sentences)
     for part in args.only:
         files.write_json(folder / f"{part}.json", rows := list(PARTS[part][1](inputs)))
         print(*map(json.dumps, rows), sep="\n", flush=True)

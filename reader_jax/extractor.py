@@ -18,7 +18,6 @@ from reader_jax.reading import Reading
 from reader_jax.rows import Piece, RowReader
 from reader_jax.text.windows import split_windows
 
-LOWEST_SCORE = 0.02
 _SECTION = 10_000
 """In mentions. A longer document gives up its facts a section at a time."""
 _READ_AHEAD = 8
@@ -89,21 +88,21 @@ class ReaderExtractor:
     ) -> Iterator[Reading]:
         """Each document once all its windows are read."""
         reader = RowReader(self.network, self._trained.subwords, self._named, self._kb)
-        size, lowest = self._trained.config.window, max(LOWEST_SCORE, min_score * NEAR_ENOUGH)
+        size, lowest = self._trained.config.window, min_score * NEAR_ENOUGH
 
         def read_batch(rows: Sequence[Sequence[Piece]]) -> Iterator[None]:
             yield from reader.read(rows, lowest)
             for piece in itertools.chain(*rows):
                 on_window(piece)
 
-        def jobs() -> Iterator[Iterator[None] | Reading]:
+        def jobs() -> Iterator[Iterator[None] | list[Reading]]:
             items = profiling.timed("tokens", self._pieces(documents))
             for chunk in chunked(items, _READ_AHEAD * self.network.rows * size, _weigh):
                 rows = _rows_of([item for item in chunk if isinstance(item, Piece)], size)
                 yield from map(read_batch, in_batches(rows, self.network.rows))
-                yield from (item for item in chunk if isinstance(item, Reading))
+                yield [item for item in chunk if isinstance(item, Reading)]
 
-        return overlapped(jobs())
+        return itertools.chain.from_iterable(overlapped(jobs()))
 
     def _pieces(self, documents: Iterable[Document]) -> Iterator[Piece | Reading]:
         """Each document's windows, and then the document itself, which marks their end."""

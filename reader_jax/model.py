@@ -1,6 +1,7 @@
 """The network: one encoding of a row of texts, and the heads that read it."""
 
 import functools
+import operator
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -32,7 +33,8 @@ class Pairs(NamedTuple):
     heads: Int[Any, "block pair"]
     tails: Int[Any, "block pair"]
     likeness: Int[Any, "block pair"]
-    rows: Int[Any, " block"]
+    rows: Int[Any, " block"] | None = None
+    """By default, each row has one block. Several devices can then share the rows."""
 
 
 class RelationTexts(NamedTuple):
@@ -53,6 +55,7 @@ class Role(NamedTuple):
     """What each mention brings to a pair, as its head or as its tail."""
 
     attention: Float[Any, "row head mention time"]
+    start: Int[Any, "row mention"]
     term: Float[Any, "row mention width"]
     gate: Float[Any, "row mention width"]
     relations: Float[Any, "row mention relation"]
@@ -64,7 +67,6 @@ class Role(NamedTuple):
 class Mentions(NamedTuple):
     as_head: Role
     as_tail: Role
-    starts: Int[Any, "row mention"]
     values: Float[Any, "row head time size"]
     about: Meanings
     """What the text says of each mention, to set against descriptions."""
@@ -216,25 +218,23 @@ class PairReader(nn.Module):
         matches = [8 * self.word_scale[n] * said[n] @ relations.words.T for n in (0, 1)]
         seeks, offers = (layer(x) / _SENSE**0.25 for layer in (self.seeks, self.offers))
         return Mentions(
-            Role(as_head, self.head(x), self.head_gate(x), matches[0], seeks),
-            Role(as_tail, self.tail(x), self.tail_gate(x), matches[1], offers),
-            spans[..., 0],
+            Role(as_head, spans[..., 0], self.head(x), self.head_gate(x), matches[0], seeks),
+            Role(as_tail, spans[..., 0], self.tail(x), self.tail_gate(x), matches[1], offers),
             _split(self.values(states)),
             Meanings(said[2], self.about(x) + self.gathered(matmul(to_link, states))),
             0.3 * self.unlinked(x)[..., 0],
         )
 
     def relate(self, mentions: Mentions, pairs: Pairs, relations: Meanings) -> Related:
-        rows = pairs.rows[:, None]
+        rows = pairs.rows
         head = _taken(mentions.as_head, rows, pairs.heads)
         tail = _taken(mentions.as_tail, rows, pairs.tails)
-        both = head.attention * tail.attention
-        context = matmul(both, mentions.values[pairs.rows]) / (
-            both.sum(axis=-1, keepdims=True) + 1e-8
-        )
+        both, values = head.attention * tail.attention, mentions.values
+        context = matmul(both, values if rows is None else values[rows])
+        context /= both.sum(axis=-1, keepdims=True) + 1e-8
         cues = [
             context.swapaxes(1, 2).reshape(*pairs.heads.shape, -1),
-            _bucket(mentions.starts[rows, pairs.tails] - mentions.starts[rows, pairs.heads]),
+            _bucket(tail.start - head.start),
             _bucket(pairs.tails - pairs.heads),
             4 * nn.one_hot(pairs.likeness, LIKENESSES),
         ]
@@ -265,10 +265,18 @@ def _two_layers(hidden: int, outputs: int) -> nn.Module:
     return nn.Sequential([precision.Dense(hidden), gelu, precision.Dense(outputs)])
 
 
-def _taken(role: Role, rows: Int[Array, "block 1"], ends: Int[Array, "block pair"]) -> Role:
+def _taken(role: Role, rows: Int[Array, " block"] | None, ends: Int[Array, "block pair"]) -> Role:
     """For each pair, that of its end."""
-    attention = role.attention[rows[..., None], jnp.arange(_HEADS)[:, None], ends[:, None]]
-    return Role(attention, *(part[rows, ends] for part in role[1:]))
+
+    def at(x: Array, index: Array) -> Array:
+        if rows is None:
+            return jax.vmap(operator.getitem)(x, index)
+        return x[rows.reshape(-1, *[1] * (index.ndim - 1)), index]
+
+    count, heads, mentions, time = role.attention.shape
+    by_head = mentions * jnp.arange(heads)[:, None] + ends[:, None]
+    attention = at(role.attention.reshape(count, -1, time), by_head)
+    return Role(attention, *(at(part, ends) for part in role[1:]))
 
 
 def _split(x: Float[Array, "batch item width"]) -> Float[Array, "batch head item size"]:

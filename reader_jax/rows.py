@@ -21,6 +21,8 @@ from reader_jax.text.mentions import KINDS, PLACE, REFERENCE, TERM, VALUES, fits
 from reader_jax.text.tokens import Subwords
 from reader_jax.text.windows import Window, places
 
+LOWEST_SCORE = 0.02
+
 Votes = dict[int, Vote]
 """By the number of their mention."""
 
@@ -90,18 +92,19 @@ class RowReader:
             yield
 
     def _state(self, found: _Found, pairs: np.ndarray, read: Read, lowest: float) -> set[int]:
-        """Adds the statements to their documents, and gives the numbers of their mentions."""
-        mentions, ends = found.mentions, set[int]()
+        """Adds the statements to their documents. Gives the mentions that have one at any score."""
+        mentions = found.mentions
         readings = [own.piece.reading for own in found.windows for _ in range(own.first, own.stop)]
-        likely = np.flatnonzero(read.relations >= logit(lowest))
-        lines, columns = np.divmod(likely, len(self._relations))
-        chances = expit(read.relations[lines, columns]).tolist()
-        for (head, tail, _), n, chance in zip(pairs[lines].tolist(), columns, chances, strict=True):
-            if self._fits[mentions[tail].kind, n]:
-                statement = Statement(mentions[head], self._relations[n], mentions[tail], chance)
-                readings[head].statements.append(statement)
-                ends.update((head, tail))
-        return ends
+        possible = np.flatnonzero(read.relations >= logit(LOWEST_SCORE))
+        lines, columns = np.divmod(possible, len(self._relations))
+        kinds = np.array([mention.kind for mention in mentions])[pairs[lines, 1]]
+        chances = expit(read.relations[lines, columns]) * self._fits[kinds, columns]
+        kept = np.flatnonzero(chances >= max(lowest, LOWEST_SCORE))
+        rows = (column[kept].tolist() for column in (pairs[lines], columns, chances))
+        for (head, tail, _), n, chance in zip(*rows, strict=True):
+            statement = Statement(mentions[head], self._relations[n], mentions[tail], chance)
+            readings[head].statements.append(statement)
+        return set(pairs[lines[chances > 0], :2].ravel().tolist())
 
     def _vote(self, found: _Found, stated: set[int], read: Read) -> Callable[[], Votes]:
         """For each new name. A quiet term needs a link only once it is in a statement."""

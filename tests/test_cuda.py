@@ -1,4 +1,4 @@
-"""Every jitted step is lowered for CUDA, with the shapes and branches that a GPU would take."""
+"""The presets' steps are lowered for CUDA, with the shapes and branches that a GPU would take."""
 
 import dataclasses
 import functools
@@ -71,6 +71,25 @@ def test_each_step_of_training_and_extraction_lowers(
     assert ("bf16" in lowered["train_step"]) == (precision == "bfloat16")
     fused = [name for name, code in lowered.items() if FUSED_ATTENTION in code]
     assert fused == ["encode"] * ((preset, precision) == ("reader_small", "bfloat16"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("preset", "encoder", "is_fused"),
+    [
+        ("reader_base", "tiny_bert", False),  # Its heads are too narrow for cuDNN.
+        ("reader_base", "tiny_modern_bert", True),
+        ("bed_base", "tiny_bert", False),
+        ("capsnet_semeval_bert", "tiny_bert", False),
+    ],
+)
+def test_pretrained_encoders_lower(preset, encoder, is_fused, lowered, toy_data, tmp_path, request):
+    config = load_preset(path := resources.preset_path(preset))
+    own = {"pretrained": str(request.getfixturevalue(encoder)), "precision": "bfloat16"}
+    config = dataclasses.replace(config, epochs=1, **own)
+    models.model_of_config(config, path).train(config, toy_data, tmp_path, [])
+    assert "train_step" in lowered and len(lowered) > 1
+    assert any(FUSED_ATTENTION in code for code in lowered.values()) == is_fused
 
 
 def test_an_operation_that_only_a_cpu_has_would_fail(lowered):

@@ -16,7 +16,7 @@ from factlink_core.kb.entries import read_entries
 from factlink_core.kb.store import KnowledgeBase, is_built
 from timing.processes import measure
 
-_ENTITIES, _SENTENCES, _CLAUSES = 378_462, 50_000, 3
+_ENTITIES, _SENTENCES, _CLAUSES = 378_462, 100_000, 3
 
 
 @dataclasses.dataclass
@@ -61,6 +61,11 @@ class Inputs:
         spread = self._texts[:: len(self._texts) // count or 1]
         return list(itertools.islice(itertools.cycle(spread), count))
 
+    def others(self, count: int) -> list[str]:
+        """Up to so many that the large input lacks, unless it has all."""
+        used = set(self.texts(self.sentences))
+        return [text for text in self._texts if text not in used][:count] or self.texts(count)
+
     def file(self, count: int) -> Path:
         """So many sentences, a document each."""
         path = self.folder / f"texts_{count}.jsonl"
@@ -81,7 +86,7 @@ def _generated_entities(source: Path, count: int) -> Iterator[dict[str, Any]]:
     words = [word for entity in real for word in entity.name.split()]
     yield from (entity.to_dict() for entity in real)
     for number, like in zip(range(len(real), count), itertools.cycle(real)):
-        sizes = (max(2, len(name.split())) for name in (like.name, *like.aliases))
+        sizes = (len(name.split()) for name in (like.name, *like.aliases))
         name, *aliases = (" ".join(rng.choices(words, k=size)) for size in sizes)
         row = {"id": f"G{number:09d}", "name": name, "description": like.description}
         yield row | {"aliases": aliases}

@@ -24,7 +24,7 @@ _SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 
 def interfaces(inputs: Inputs) -> Rows:
-    """A command is timed as a whole process, and Python, spaCy and the server once warmed up."""
+    """The rates of extraction leave out its start. Those of the other commands do not."""
     shutil.rmtree(folder := inputs.folder / "interfaces", ignore_errors=True)
     folder.mkdir()
     facts = folder / "facts.jsonl"
@@ -51,12 +51,13 @@ def _extracting(inputs: Inputs, folder: Path) -> Rows:
             measure("extract", inputs.file(size), *words, f"--output={folder}/{number}_{size}")
             for size in (_SMALL, inputs.sentences)
         )
-        yield _row(f"`extract {' '.join(own)}`", small, large, inputs.sentences)
+        large["seconds"] -= small["seconds"]
+        yield _row(f"`extract {' '.join(own)}`", small, large, inputs.sentences - _SMALL)
 
 
 def _calling(inputs: Inputs, facts: Path) -> Rows:
     """Their small input is one sentence."""
-    served = measure_server(inputs.flags(LIGHT), facts)
+    served = measure_server(inputs.flags(LIGHT), facts, inputs.others(_ONE_BY_ONE))
     yield _row("The server, with 32 callers", {"seconds": served["one"]}, served, inputs.sentences)
     options = {"checkpoint": LIGHT, "kb": str(inputs.kb.path), "precision": inputs.precision}
     for name, run in (("Python", _python), ("spaCy", _spacy)):

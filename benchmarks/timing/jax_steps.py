@@ -16,6 +16,8 @@ from capsnet_jax import routing
 from capsnet_jax.loss import sliding_margin_loss
 from factlink_core.nn import recurrent
 from factlink_core.nn.costs import matrix_flops
+from factlink_core.nn.precision import factor_type
+from factlink_core.nn.products import matmul
 from factlink_core.training.config import TrainConfig
 from factlink_core.training.trainer import State, make_optimiser, train_step
 from reader_jax.training.loss import total_loss
@@ -51,7 +53,8 @@ def make_step(task: str, weights: Arrays, batch: Arrays) -> Step:
         case "reader_inference":
             inputs, reader = reader_inputs(batch), READER.bind({"params": params})
             relations = reader.describe_relations(inputs.relations)
-            return _timed(_reader_inference, params, *inputs[:3], relations)
+            run, flops = _timed(_reader_inference, params, *inputs[:3], relations)
+            return lambda: run()[0], flops
         case "bed_inference":
             return _timed(_bed_inference, params, *bed_inputs(batch)[:2])
         case "bed_inference_cached":
@@ -69,7 +72,7 @@ def make_step(task: str, weights: Arrays, batch: Arrays) -> Step:
 
 def matrix_peak() -> Step:
     x = np.random.default_rng(0).random((2048 if jax.default_backend() == "cpu" else 16384,) * 2)
-    return _timed(lambda x: x @ x, x.astype(np.float32))
+    return _timed(lambda x: matmul(x, x, factor_type()), x.astype(np.float32))
 
 
 def _timed(function: Callable[..., Any], *arguments: Any) -> Step:
@@ -112,8 +115,10 @@ def _reader_loss(params: Any, batch: Any, _: jax.Array) -> Any:
 
 def _reader_inference(params: Any, rows: Any, spans: Any, pairs: Any, relations: Any) -> Any:
     reader = READER.bind({"params": params})
-    mentions = reader.read_mentions(rows, reader.encode(rows)[0], spans, relations)
-    return reader.relate(mentions, pairs, relations).relations.max(axis=-1)
+    states, tags = reader.encode(rows)
+    mentions = reader.read_mentions(rows, states, spans, relations)
+    logits, same = reader.relate(mentions, pairs, relations)
+    return logits.max(axis=-1), tags, same, mentions.about, mentions.unlinked
 
 
 def _bed_loss(params: Any, batch: Any, _: jax.Array) -> jax.Array:

@@ -14,6 +14,8 @@ from factlink_core.nn.allocator import keep_freed_memory
 from factlink_core.nn.batching import chunked
 
 _BERT_BATCH, _BART_BATCH, _WRITTEN, _BEAMS = 32, 8, 32, 3
+_ON_A_GPU = 16
+"""How many times as large their batches are there."""
 
 
 def subword_counts(checkpoint: Path, texts: Sequence[str]) -> list[int]:
@@ -26,19 +28,24 @@ def subword_counts(checkpoint: Path, texts: Sequence[str]) -> list[int]:
 def own_encoder(checkpoint: Path, lengths: Sequence[int], precision: str) -> float:
     """On rows with no padding, and with the command's setting of the allocator."""
     keep_freed_memory()
+    import jax
     import numpy as np
 
     from factlink_core.nn.precision import using
     from reader_jax.checkpoint import TrainedReader
-    from reader_jax.network import Network
-    from reader_jax.text.tokens import Tokens
+    from reader_jax.model import Reader
+    from reader_jax.network import full_batch
+    from reader_jax.text.windows import Rows
 
     trained = TrainedReader.load(checkpoint)
-    network, size = Network(trained, list(trained.relations.values())), trained.config.window
-    rows = [[Tokens._make(np.ones((5, size - 2), np.int32))]] * network.rows
+    ones = np.ones((full_batch(trained.config.window), trained.config.window), np.int32)
+    inputs = jax.device_put(({"params": trained.params}, Rows(ones, ones, ones)))
+    encode = jax.jit(functools.partial(trained.model.apply, method=Reader.encode))
     with using(precision):
-        seconds = _timed(lambda _: network.encode(rows).tags.block_until_ready(), range(16))
-    return seconds / (16 * len(rows) * size) * sum(lengths)
+        seconds = _timed(
+            lambda _: jax.block_until_ready([encode(*inputs) for _ in range(8)]), [0, 1]
+        )
+    return seconds / (16 * ones.size) * sum(lengths)
 
 
 def bert_base(lengths: Sequence[int], precision: str) -> float:
@@ -92,8 +99,11 @@ def _in_pytorch(
         run(1000 * mask, attention_mask=mask.long())[0].cpu()
 
     model.eval().to(DEVICE)
+    copies = 1 if DEVICE == "cpu" else _ON_A_GPU
+    batches = list(chunked(sorted(min(n, 512) for n in [*lengths] * copies), size * copies))
     with torch.inference_mode(), computing_in(precision):
-        return _timed(step, list(chunked(sorted(min(n, 512) for n in lengths), size)))
+        passes = [_timed(step, batches) for _ in range(1 if DEVICE == "cpu" else 2)]
+    return passes[-1] / copies
 
 
 def _timed(work: Callable[[Any], object], items: Sequence[Any]) -> float:

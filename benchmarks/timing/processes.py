@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import functools
+import itertools
 import multiprocessing
 import os
 import subprocess
@@ -65,7 +66,8 @@ class PeakMemory:
         self._thread.join()
 
     def _watch(self) -> None:
-        while not self._done.wait(0.25):
+        pauses = itertools.chain([0.05] * 60, itertools.repeat(0.25))
+        while not self._done.wait(next(pauses)):
             self.peak = max(self.peak, resident(self._pid))
 
 
@@ -74,6 +76,11 @@ def command(*words: object) -> list[str]:
 
 
 def measure(*words: object) -> dict[str, Any]:
+    return run_command(*words)[1]
+
+
+def run_command(*words: object) -> tuple[str, dict[str, Any]]:
+    """What it said on standard error, and its time and memory."""
     started, quiet = time.monotonic(), subprocess.DEVNULL
     process = subprocess.Popen(command(*words), stdout=quiet, stderr=subprocess.PIPE, text=True)
     with PeakMemory(process.pid) as memory:
@@ -81,4 +88,4 @@ def measure(*words: object) -> dict[str, Any]:
         seconds = time.monotonic() - started
     if process.returncode:
         sys.exit(f"factlink {' '.join(map(str, words))} failed: {said}")
-    return {"seconds": round(seconds, 2), "peak MB": round(memory.peak / 1e6)}
+    return said, {"seconds": round(seconds, 2), "peak MB": round(memory.peak / 1e6)}

@@ -21,11 +21,11 @@ from factlink_core.io import files
 from factlink_core.nn.batching import chunked
 from timing.processes import PeakMemory, command
 
-_CALLERS, _TEXTS, _ALONE = 32, 4, 100
+_CALLERS, _TEXTS = 32, 4
 
 
-def measure_server(flags: Sequence[str], output: Path) -> dict[str, Any]:
-    """On the texts of the command's `output`, which each answer must equal."""
+def measure_server(flags: Sequence[str], output: Path, singles: list[str]) -> dict[str, Any]:
+    """On the texts of the command's `output`, which each answer must equal. Then on `singles`."""
     expected = [line for _, line in files.read_records(output)]
     texts = [line["text"] for line in expected]
     with _serving(flags) as (port, pid), PeakMemory(pid) as memory:
@@ -34,9 +34,9 @@ def measure_server(flags: Sequence[str], output: Path) -> dict[str, Any]:
         with concurrent.futures.ThreadPoolExecutor(_CALLERS) as pool:
             answers = [own for answer in pool.map(ask, chunked(texts, _TEXTS)) for own in answer]
         seconds = time.monotonic() - started
-        alone = [timeit.timeit(functools.partial(ask, [text]), number=1) for text in texts[:_ALONE]]
+        alone = [timeit.timeit(functools.partial(ask, [text]), number=1) for text in singles]
     if wrong := sum(not _is_same(*pair) for pair in zip(answers, expected, strict=True)):
-        print(f"{wrong} of the server's answers are unlike the command's.", file=sys.stderr)
+        sys.exit(f"{wrong} of the server's answers are unlike the command's.")
     return {
         "one": statistics.median(alone),
         "seconds": seconds,

@@ -39,7 +39,7 @@ def compare(task: str, precision: str) -> Rows:
     seconds, tolerance = ours["seconds"], 1e-3 if precision == "float32" else 5e-2
     row = {"step": TASKS[task], "sentences": sentences, "ms": round(1e3 * seconds, 1)}
     row |= {"sentences a second": round(sentences / seconds)}
-    row |= {"share of peak": f"{ours['flops'] / seconds / _peak():.0%}"}
+    row |= {"share of peak": f"{ours['flops'] / seconds / _peak(precision):.0%}"}
     row |= {"peak MB": round(ours["peak_mb"]), "compiling, s": round(ours["compile_s"], 1)}
     equal = min(
         np.isclose(rival["output"], ours["output"], tolerance, 0).mean()
@@ -66,15 +66,17 @@ def _workload(task: str) -> tuple[int, Any, Any]:
 
 
 @functools.cache
-def _peak() -> float:
-    """The operations a second of one large product in float32."""
-    return alone(_matrix_peak)
+def _peak(precision: str) -> float:
+    """The operations a second of one large product."""
+    return alone(_matrix_peak, precision)
 
 
-def _matrix_peak() -> float:
+def _matrix_peak(precision: str) -> float:
+    from factlink_core.nn.precision import using
     from timing.jax_steps import matrix_peak
 
     global _step
+    _lasting.enter_context(using(precision))
     _step, flops = matrix_peak()
     return flops / min(_turn() for _ in range(_TURNS))
 

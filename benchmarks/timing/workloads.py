@@ -113,7 +113,6 @@ def reader_batch(size: int) -> Arrays:
         "heads": heads,
         "tails": np.where(texts[starts[heads]] == texts[starts[tails]], tails, heads),
         "likeness": rng.integers(LIKENESSES, size=heads.shape),
-        "rows": np.arange(size),
         "names": ids(relations, 8),
         "relation_descriptions": ids(relations, 20),
         "offsets": np.arange(relations),
@@ -138,7 +137,12 @@ def reader_inputs(batch: Arrays) -> Batch:
     relations = RelationTexts(batch["names"], batch["relation_descriptions"], batch["offsets"])
     linking = batch["descriptions"], batch["evidence"]
     return Batch(
-        filled(Rows), batch["spans"], filled(Pairs), relations, *linking, filled(ReaderTargets)
+        filled(Rows),
+        batch["spans"],
+        Pairs(batch["heads"], batch["tails"], batch["likeness"]),
+        relations,
+        *linking,
+        filled(ReaderTargets),
     )
 
 

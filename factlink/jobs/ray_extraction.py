@@ -86,7 +86,7 @@ def _results(ray: Any, blocks: list[Any], job: Job) -> Iterator[Any]:
     dataset = data.from_arrow_refs(blocks).map_batches(
         Worker,
         fn_constructor_args=[job],
-        batch_size=None,
+        batch_size=1,
         batch_format="pyarrow",
         compute=data.ActorPoolStrategy(min_size=1, initial_size=first, max_size=len(blocks)),
         num_cpus=1,

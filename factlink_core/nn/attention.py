@@ -22,10 +22,10 @@ def _written_out(q: Heads, k: Heads, v: Heads, bias: Float[Array, "b #head t t"]
 def attend(q: Heads, k: Heads, v: Heads, bias: Float[Array, "batch #head time time"]) -> Heads:
     """softmax(q kᵀ / √size + bias) v.
 
-    cuDNN's fused kernel takes only 16-bit floats. Training does not use it, since its backward
-    pass would write out a gradient for the whole bias.
+    cuDNN's fused kernel takes only 16-bit floats, and some sizes. A gradient does not go through
+    it, since its backward pass would write out a gradient for the whole bias.
     """
-    if jax.default_backend() == "gpu" and precision.is_bfloat16():
+    if jax.default_backend() == "gpu" and precision.is_bfloat16() and q.shape[-1] % 8 == 0:
         rounded = (part.astype(jnp.bfloat16) for part in (q, k, v, bias))
         return jax.nn.dot_product_attention(*rounded, implementation="cudnn").astype(q.dtype)
     return _written_out(q, k, v, bias)

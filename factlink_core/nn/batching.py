@@ -44,7 +44,8 @@ def overlapped(stream: Iterable[Iterator[None] | Item]) -> Iterator[Item]:
     """Runs the stream's jobs in turns, so that one has the host while others wait for a device.
 
     A job is a generator that pauses at each wait. Each starts one step after the one before it.
-    Any other item is given once all the jobs before it have ended, even if a fault follows it.
+    Any other item is given once all the jobs before it have ended. A job's fault ends the stream
+    at once, and the stream's own fault comes after all that stood before it.
     """
     waiting: deque[Iterator[None] | Item] = deque()
     running: list[Iterator[None]] = []
@@ -56,16 +57,20 @@ def overlapped(stream: Iterable[Iterator[None] | Item]) -> Iterator[Item]:
             if not isinstance(item := waiting.popleft(), Iterator):
                 yield item
 
-    fault = None
-    try:
-        for item in stream:
-            waiting.append(item)
-            if isinstance(item, Iterator):
-                running.append(item)
-            if isinstance(item, Iterator) or not running:
-                yield from take_turns()
-    except FactlinkError as error:
-        fault = error
+    items, fault = iter(stream), None
+    while True:
+        try:
+            item = next(items)
+        except Exception as error:
+            fault = None if isinstance(error, StopIteration) else error
+            break
+        follows_a_job = bool(waiting) and isinstance(waiting[-1], Iterator)
+        waiting.append(item)
+        if isinstance(item, Iterator):
+            running.append(item)
+        elif follows_a_job:
+            continue  # That job's first step runs while the stream makes the next job.
+        yield from take_turns()
     while waiting:
         yield from take_turns()
     if fault:

@@ -18,8 +18,9 @@ Item = TypeVar("Item")
 
 def using(precision: str) -> contextlib.AbstractContextManager[Any]:
     """What is traced within it computes its `Dense` layers so."""
-    is_rounded = precision == "bfloat16"
-    return jax.default_matmul_precision(precision) if is_rounded else contextlib.nullcontext()
+    if (precision == "bfloat16") == is_bfloat16():
+        return contextlib.nullcontext()  # JAX's setting may be the user's, such as "highest".
+    return jax.default_matmul_precision(None if is_bfloat16() else precision)
 
 
 def is_bfloat16() -> bool:
@@ -41,7 +42,8 @@ def throughout(precision: str, items: Iterator[Item]) -> Iterator[Item]:
 
 
 def _product(x: Array, kernel: Array, dimensions: Any, precision: Any = None) -> Array:
-    return matmul(x.reshape(-1, x.shape[-1]), kernel, factor_type()).reshape(*x.shape[:-1], -1)
+    flat = matmul(x.reshape(-1, len(kernel)), kernel, factor_type())
+    return flat.reshape(*x.shape[:-1], kernel.shape[1])
 
 
 Dense = functools.partial(nn.Dense, dot_general=_product)

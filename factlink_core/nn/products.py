@@ -86,6 +86,10 @@ def _slots(steps: tuple[int, int], dtype: Any, kernel: Array) -> Slots:
 
 
 def _slots_backward(steps: object, dtype: Any, _: None, filled: Slots) -> tuple[Array]:
+    if (
+        jax.device_count() > 1
+    ):  # They share the batch, which a reshape keeps only as the first axis.
+        filled = Slots(*(own.swapaxes(0, 1) for own in filled))
     return (_to_right_factor(*(own.reshape(-1, own.shape[-1]) for own in filled)),)
 
 

@@ -149,7 +149,7 @@ class Batches:
         return Batch(
             packed,
             spans,
-            Pairs._make([*np.moveaxis(pairs, -1, 0), np.arange(count)]),
+            Pairs(*np.moveaxis(pairs, -1, 0)),
             described,
             descriptions,
             features,

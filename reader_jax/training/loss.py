@@ -30,10 +30,10 @@ def losses(reader: Reader, batch: Batch) -> dict[str, Float[Array, ""]]:
         - chosen @ mentions.unlinked[..., None]
     )
 
-    zeros = jnp.zeros((*batch.spans.shape[:2], batch.spans.shape[1]))
+    zeros = jnp.zeros((batch.spans.shape[1],) * 2)
 
     def by_mention(values: Float[Array, "batch pair"]) -> Float[Array, "batch mention mention"]:
-        return zeros.at[pairs.rows[:, None], pairs.heads, pairs.tails].add(values)
+        return jax.vmap(lambda i, j, own: zeros.at[i, j].add(own))(pairs.heads, pairs.tails, values)
 
     same = by_mention(targets.same)
     near = by_mention(read.same * (targets.same != 0))

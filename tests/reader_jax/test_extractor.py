@@ -125,7 +125,7 @@ def test_bfloat16_finds_the_same_facts(reader_run, reader_data):
 
 
 def test_a_document_read_in_sections_holds_few_mentions_and_loses_none(read, monkeypatch):
-    text, held, hand_over = " ".join([LIFE] * 400), [], Reading.hand_over
+    text, held, hand_over = " ".join([LIFE] * 1500), [], Reading.hand_over
     [whole] = read(text)
 
     def watched(reading, before):
@@ -135,6 +135,13 @@ def test_a_document_read_in_sections_holds_few_mentions_and_loses_none(read, mon
     monkeypatch.setattr("reader_jax.extractor._SECTION", 50)
     monkeypatch.setattr(Reading, "hand_over", watched)
     [in_sections] = read(text)
-    assert len(held) > 20 and max(held) < len(whole.mentions)
+    assert len(held) > 20 and max(held) < len(whole.mentions) / 2
     assert in_sections.mentions == whole.mentions
     assert [t.ends for t in in_sections.triples] == [t.ends for t in whole.triples]
+
+
+def test_a_kb_with_none_of_its_relations_is_refused_with_a_remedy(reader_run, jsonl, tmp_path):
+    jsonl("entities.jsonl", [{"id": "a", "name": "aspirin"}])
+    jsonl("relations.jsonl", [{"id": "treats", "name": "treats"}])
+    with pytest.raises(factlink.FactlinkError, match="--new_relations"):
+        factlink.load(reader_run, tmp_path)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -47,3 +49,22 @@ def test_an_item_waits_for_the_jobs_before_it_and_comes_out_despite_a_fault(plan
     for step in range(4):
         names = [name for name, own in log if own == step]
         assert names == sorted(names)
+
+
+@pytest.mark.parametrize("steps", range(4))
+def test_nothing_behind_a_failed_job_comes_out(steps):
+    def failing():
+        yield from job([], "failing", steps)
+        raise FactlinkError("broken")
+
+    stream = ["before", failing(), "behind", *(job([], n, 3) for n in range(5))]
+    results = overlapped(stream)
+    assert next(results) == "before"
+    with pytest.raises(FactlinkError, match="broken"):
+        next(results)
+
+
+def test_a_stream_with_no_more_jobs_holds_no_item_back():
+    items = itertools.count()
+    assert next(overlapped(itertools.chain([job([], "a", 3)], items))) == 0
+    assert next(items) < 10

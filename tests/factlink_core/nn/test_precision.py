@@ -25,3 +25,10 @@ def test_bfloat16_is_near_float32_in_outputs_and_gradients():
 def test_it_holds_while_an_item_is_made_and_not_while_it_is_used():
     made = precision.throughout("bfloat16", (precision.is_bfloat16() for _ in range(2)))
     assert [(within, precision.is_bfloat16()) for within in made] == [(True, False)] * 2
+
+
+def test_float32_undoes_bfloat16_and_leaves_a_users_own_setting():
+    with precision.using("bfloat16"), precision.using("float32"):
+        assert not precision.is_bfloat16()
+    with jax.default_matmul_precision("highest"), precision.using("float32"):
+        assert jax.default_matmul_precision.value == "highest"
