@@ -2,7 +2,8 @@
 
     python benchmarks/trust.py DATA [--split=dev] [--checkpoint=DIR] [--only=MEASURE]...
 
-DATA holds the folders `docred`, `wikidata` and `webnlg`. `docs/results.md` explains the measures.
+DATA holds the folders `docred`, `wikidata`, `more` and `webnlg`.
+`docs/results.md` explains the measures.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from factlink_core.kb.store import KnowledgeBase
 from factlink_core.metrics import Counts, calibration_error
 
 LOWEST_CALIBRATED = 0.1
+_TWINS = Path(__file__).with_name("twins")
 
 
 @dataclasses.dataclass
@@ -88,7 +90,7 @@ def wikidata(bench: Bench) -> dict[str, Any]:
 
 
 def twins(bench: Bench) -> dict[str, Any]:
-    path = Path(__file__).with_name("twins") / f"{bench.split}.jsonl"
+    path = _TWINS / f"{bench.split}.jsonl"
     lines, kb = (
         [line for _, line in files.read_records(path)],
         open_kb(path.with_name("entities.jsonl")),
@@ -104,6 +106,35 @@ def twins(bench: Bench) -> dict[str, Any]:
     } | {
         kind: _share([document.triples for line, document in unstated if line["kind"] == kind])
         for kind in ("denial", "question", "naming")
+    }
+
+
+def unseen_relations(bench: Bench) -> dict[str, Any]:
+    """Relations that no training file has, with a KB of those and of the split's entities alone.
+
+    Of the facts found in either direction, `backwards` are those that come with swapped ends.
+    The twins that only name two entities state none of these relations.
+    """
+    gold = bench.read("more", f"unseen_{bench.split}")
+    used = {triple.relation for document in gold for triple in document.triples}
+    listed = read_entries(require_part(bench.data / "more", "relations"))
+    relations = {relation.id: relation for _, relation in listed if relation.id in used}
+    with tempfile.TemporaryDirectory() as folder:
+        names = sorted({entity for document in gold for entity in document.entities})
+        files.write_records(path := Path(folder, "e.jsonl"), ({"id": n, "name": n} for n in names))
+        kb, twins_kb = open_kb(path), open_kb(_TWINS / "entities.jsonl")
+    kb.relations = twins_kb.relations = relations
+    found = bench.extract(kb, [document.text for document in gold], new_relations=True)
+    pairs = [(own.facts, theirs.facts) for own, theirs in zip(gold, found, strict=True)]
+    met = [
+        (fact[::-1], ours) for facts, ours in pairs for fact in facts if {fact, fact[::-1]} & ours
+    ]
+    lines = (line for _, line in files.read_records(_TWINS / f"{bench.split}.jsonl"))
+    namings = [line["unstated"] for line in lines if line["kind"] == "naming"]
+    quiet = bench.extract(twins_kb, namings, new_relations=True)
+    return Counts.of(pairs).to_dict() | {
+        "backwards": _share([swapped in ours for swapped, ours in met]),
+        "naming_gets_one": _share([document.triples for document in quiet]),
     }
 
 
@@ -166,7 +197,15 @@ def _share(values: Sequence[object]) -> float:
 
 MEASURES: dict[str, Callable[[Bench], dict[str, Any]]] = {
     measure.__name__: measure
-    for measure in (docred, docred_on_wikidata, wikidata, twins, missing_entities, new_relations)
+    for measure in (
+        docred,
+        docred_on_wikidata,
+        wikidata,
+        twins,
+        missing_entities,
+        new_relations,
+        unseen_relations,
+    )
 }
 
 if __name__ == "__main__":
