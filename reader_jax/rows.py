@@ -1,6 +1,7 @@
 """From a batch of rows of windows to their mentions, references, links and facts."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -55,8 +56,7 @@ class RowReader:
         self, network: Network, subwords: Subwords, relations: Sequence[Relation], kb: KnowledgeBase
     ) -> None:
         self._network, self._subwords, self._relations, self._kb = network, subwords, relations, kb
-        kinds = range(len(KINDS))
-        self._fits = np.array([[fits_tail(r.tail_type, kind) for r in relations] for kind in kinds])
+        self._fits = _fitting(tuple(relation.tail_type for relation in relations))
 
     def read(self, rows: Sequence[Sequence[Piece]], lowest: float) -> Iterator[None]:
         """Adds the rows' mentions to their documents, and their facts down to the score `lowest`.
@@ -132,6 +132,12 @@ class RowReader:
             return {n: (asked[n], logits[a:b]) for n, (a, b) in zip(asked, edges, strict=True)}
 
         return votes
+
+
+@functools.lru_cache(8)
+def _fitting(tail_types: tuple[str, ...]) -> np.ndarray:
+    """As [kind, relation]: whether a mention of that kind can be the tail."""
+    return np.array([[fits_tail(own, kind) for own in tail_types] for kind in range(len(KINDS))])
 
 
 def _find(rows: Sequence[Sequence[Piece]], tags: np.ndarray) -> tuple[_Found, np.ndarray]:
