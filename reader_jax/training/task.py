@@ -30,6 +30,9 @@ from reader_jax.training.start import earlier_reader, starting_point
 
 logger = logging.getLogger(__name__)
 
+_HIGHEST_IF_ALIGNED = 0.5
+"""Aligned labels lack true facts, and the threshold that scores best on them would drop those."""
+
 
 def train_reader(
     config: ReaderConfig, data: Path, workdir: Path, more: Sequence[Path] = ()
@@ -100,6 +103,9 @@ class ReaderTask:
             splits[name] = tuple(zip(*pairs, strict=True))
         gold, predicted = ([d for own in splits.values() for d in own[side]] for side in (0, 1))
         threshold, counts = best_threshold(gold, predicted, self._config.min_precision)
+        is_aligned = any(lesson.aligned for source in self._sources for lesson in source.dev)
+        if is_aligned and threshold > _HIGHEST_IF_ALIGNED and not self._config.min_precision:
+            threshold, counts = _HIGHEST_IF_ALIGNED, counts_at(gold, predicted, _HIGHEST_IF_ALIGNED)
         each = {
             f"f1_{name}": counts_at(truth, guess, threshold).f1
             for name, (truth, guess) in splits.items()

@@ -7,6 +7,7 @@ import pytest
 
 from factlink_core.errors import FactlinkError
 from factlink_core.io import files
+from factlink_core.metrics import best_threshold
 from reader_jax.checkpoint import TrainedReader
 from reader_jax.config import ReaderConfig
 from reader_jax.encoders import load_encoder
@@ -117,3 +118,16 @@ def test_dev_is_not_scored_on_what_only_a_teacher_has_labelled(more_data):
     lines[0]["triples"] += [lines[0]["triples"][0] | {"relation": "likes", "probability": 0.6}]
     files.write_records(more_data / "train.jsonl", lines)
     assert read_sources([more_data])[0].judged == {"born", "died"}
+
+
+@pytest.mark.parametrize(("aligned", "threshold"), [(False, 0.99), (True, 0.5)])
+def test_aligned_dev_labels_do_not_raise_the_threshold_past_a_half(
+    aligned, threshold, more_data, reader_config, reader_run, monkeypatch
+):
+    lines = [line | {"aligned": aligned} for _, line in files.read_records(more_data / "dev.jsonl")]
+    files.write_records(more_data / "dev.jsonl", lines[:3])
+    monkeypatch.setattr(
+        "reader_jax.training.task.best_threshold", lambda *own: (0.99, best_threshold(*own)[1])
+    )
+    task = ReaderTask(dataclasses.replace(reader_config, start_from=str(reader_run)), [more_data])
+    assert task.evaluate(task.init(jax.random.key(0)))["threshold"] == threshold
