@@ -7,8 +7,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 demo: .venv/.base
 	@cat $(DEMO); echo
-	@model=; $(BIN)/factlink download || { model=' --checkpoint=bundled'; \
-		echo 'The demo runs --checkpoint=bundled instead, which finds far fewer facts.' >&2; }; \
+	@model=; $(BIN)/factlink download || { model=' --checkpoint=small'; \
+		echo 'The demo runs --checkpoint=small instead, which finds fewer facts.' >&2; }; \
 	$(BIN)/factlink extract --text="$$(cat $(DEMO))" --format=table $$model && \
 	echo "Next: . $(BIN)/activate; factlink extract$$model --text='Marie Curie was born in Warsaw.'" >&2
 

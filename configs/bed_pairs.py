@@ -2,7 +2,7 @@
 
     python train.py --config=configs/bed_pairs.py --data=DIR
 
-The bundled model has this shape. `docs/results.md` has its scores.
+`docs/results.md` has its scores.
 """
 
 from bed_jax.config import BedConfig

@@ -7,7 +7,7 @@ from reader_jax.config import ReaderConfig
 
 config = ReaderConfig(
     vocabulary_size=16_000,
-    width=160,
+    width=128,
     window=128,
     pair_width=128,
     epochs=10,

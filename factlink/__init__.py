@@ -47,7 +47,7 @@ def load(
 ) -> "Extractor":
     """Opens a model on a knowledge base. The defaults are `base` and the bundled example.
 
-    `checkpoint` is "base", "bundled", a checkpoint folder, a workdir or a repository on Hugging
+    `checkpoint` is "base", "small", a checkpoint folder, a workdir or a repository on Hugging
     Face. `base` downloads its encoder once. `kb` is a built folder, a source file or a data folder.
     With `new_entities`, a name that the knowledge base lacks gets facts too, under a `new:` id. By
     default that is on if no `kb` is given. With `new_relations`, its relations that the model never

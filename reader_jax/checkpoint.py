@@ -20,7 +20,7 @@ from reader_jax.text.tokens import Subwords
 MODEL = "reader"
 NO_ENCODER = (
     "The default model needs this encoder once. Run `factlink download` where there is a network, "
-    "or give --checkpoint=bundled, which needs no download."
+    "or give --checkpoint=small, which needs no download."
 )
 _NAME_TOKENS, _DESCRIPTION_TOKENS = 8, 20
 

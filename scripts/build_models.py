@@ -1,6 +1,6 @@
 """Trains the readers `base` and `small`, each into WORK/NAME/packed. Run it again to resume.
 
-    python scripts/build_models.py DATA WORK [--until=base]
+    python scripts/build_models.py DATA WORK [--start=small] [--until=base]
 
 DATA holds the public corpora that the model card lists. WORK is a folder outside the checkout.
 `docs/reader.md` explains the stages.
@@ -22,7 +22,7 @@ from public_data import Line
 from teaching import taught, taught_by_sentence
 
 from factlink.cli.main import set_up_process
-from factlink.inputs.resources import preset_path
+from factlink.inputs.resources import find_checkpoint, preset_path
 from factlink_core.io import files
 from factlink_core.kb.build import empty_kb
 from factlink_core.nn import precision
@@ -212,11 +212,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--start", choices=list(STAGES), help="It learns from the bundled `base`.")
     parser.add_argument("--until", choices=list(STAGES), default="small")
     args = parser.parse_args()
     set_up_process(batch_job=True)
-    recipe, teacher = Recipe(args.data, args.work), None
-    for stage in STAGES:
+    recipe, stages = Recipe(args.data, args.work), list(STAGES)
+    teacher = find_checkpoint("base") if args.start else None
+    for stage in stages[stages.index(args.start or "draft") :]:
         teacher = recipe.train(stage, teacher)
         if STAGES[stage].imitates:
             packed = TrainedReader.load(teacher).to_checkpoint(compact=True)

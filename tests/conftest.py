@@ -142,8 +142,8 @@ def capsnet_run(tmp_path_factory, toy_data, capsnet):
 
 
 @pytest.fixture(scope="session")
-def bundled():
-    return factlink.load("bundled", new_entities=False)
+def small():
+    return factlink.load("small", new_entities=False)
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import factlink
-from factlink.inputs.resources import MODEL
 from factlink_core.kb.entries import Entry
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.kb.update import add_entities, remove_entities
@@ -67,6 +66,17 @@ def test_a_bed_checkpoint_gives_the_same_triples(kb, name, scores):
     assert [t.score for t in document.triples] == pytest.approx(scores, abs=1e-3)
 
 
+@pytest.mark.parametrize(("name", "score"), [("reader", 0.8749), ("reader_compact", 0.8719)])
+def test_a_reader_checkpoint_gives_the_same_triples(kb, name, score):
+    text = "The painter Ada Moss was born in Arden. She died on 4 May 1961."
+    (document,) = factlink.load(STORED / name, kb).extract(text, 0.5)
+    assert [t.fact for t in document.triples] == [
+        ("p0", "born", "t0"),
+        ("p0", "died", "1961-05-04"),
+    ]
+    assert [t.score for t in document.triples] == pytest.approx([score] * 2, abs=1e-3)
+
+
 def test_an_att_capnet_checkpoint_gives_the_same_relations():
     classifier = factlink.load_classifier(STORED / "capsnet")
     (result,) = classifier.classify("<e1>Ada Moss</e1> died in <e2>Brill</e2>.")
@@ -75,15 +85,15 @@ def test_an_att_capnet_checkpoint_gives_the_same_relations():
     ]
 
 
-def test_a_checkpoint_with_retired_keys_opens_and_keeps_both_facts(tmp_path):
-    manifest = shutil.copytree(MODEL, tmp_path / "model") / "checkpoint.json"
+def test_a_checkpoint_with_retired_keys_opens(tmp_path, kb):
+    manifest = shutil.copytree(STORED / "pairs", tmp_path / "model") / "checkpoint.json"
     stored = json.loads(manifest.read_text("utf-8"))
     stored["config"] |= {"discount_cycles": True, "teacher": "runs/teacher", "beam": 4}
     stored["config"] |= {"scramble_names": 1.0, "doubt_aligned": True}
     manifest.write_text(json.dumps(stored))
-    text = "Marie Curie was born in Warsaw and died in Warsaw."
-    (document,) = factlink.load(manifest.parent).extract(text)
-    assert {triple.relation for triple in document.triples} == {"P19", "P20"}
+    text = "Bo Lindqvist was born in Arden and died in Elgin."
+    (document,) = factlink.load(manifest.parent, kb).extract(text)
+    assert {triple.relation for triple in document.triples} == {"born", "died"}
 
 
 def test_a_run_of_the_first_release_is_the_same_run_today(tmp_path, by_pairs):

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 Rows = Iterator[dict[str, Any]]
 """Of a table of the report."""
 
-LIGHT = "bundled"
+LIGHT = "small"
 """The model that needs no download. Beside it, the cost of all else shows most."""
 
 

@@ -84,7 +84,7 @@ def _base_flag(parser: argparse.ArgumentParser) -> None:
 
 def _source_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    help_ = "base (the default), bundled, a checkpoint, a workdir, or OWNER/NAME on Hugging Face"
+    help_ = "base (the default), small, a checkpoint, a workdir, or OWNER/NAME on Hugging Face"
     add("--checkpoint", metavar="DIR|NAME", help=help_)
     add("--kb", metavar="PATH", help="a built knowledge base, or a source file")
 

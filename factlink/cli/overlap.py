@@ -66,7 +66,7 @@ def _trace(args: argparse.Namespace) -> Path | None:
 
 def _sources(args: argparse.Namespace, config: object) -> Iterator[Path]:
     if args.command != "kb":
-        yield resources.MODEL.parent
+        yield resources.BUNDLED
     flags = (getattr(args, flag, None) for flag in _READ)
     for given in (*flags, *(getattr(config, key, None) for key in _READ_BY_CONFIG)):
         yield from map(Path, filter(None, given if isinstance(given, list) else [given]))

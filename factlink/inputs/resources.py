@@ -12,10 +12,10 @@ from factlink_core.io import hub
 logger = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-BASE, MODEL = _PACKAGE / "bundled" / "base", _PACKAGE / "bundled" / "model"
-NAMED = {"base": BASE, "bundled": MODEL}
-"""The checkpoints in the package. `base` is the default, and `bundled` needs no download."""
-SAMPLE = _PACKAGE / "bundled" / "sample"
+BUNDLED = _PACKAGE / "bundled"
+BASE, SMALL, SAMPLE = BUNDLED / "base", BUNDLED / "small", BUNDLED / "sample"
+NAMED = {"base": BASE, "small": SMALL, "bundled": SMALL}
+"""The checkpoints in the package. `bundled` names the one that needs no download."""
 PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _REPOSITORY = re.compile(r"(?!runs/)(\w[\w.-]*)/\w[\w.-]*(@[\w./-]+)?", re.ASCII)
 

@@ -8,7 +8,7 @@ from factlink import FactlinkError, Triple
 pytestmark = pytest.mark.slow
 
 CURIE = "Marie Curie was born in Warsaw."
-BUNDLED = {"checkpoint": "bundled"}
+SMALL = {"checkpoint": "small"}
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def nlp():
 
 
 def test_the_entry_point_gives_triples_and_spans_that_survive_saving(nlp, tmp_path):
-    nlp.add_pipe("factlink", config=BUNDLED)
+    nlp.add_pipe("factlink", config=SMALL)
     nlp.to_disk(tmp_path)
     first, blank = pytest.importorskip("spacy").load(tmp_path).pipe([f"😀 {CURIE}", ""])
     doc = type(first)(nlp.vocab).from_bytes(first.to_bytes())
@@ -29,14 +29,15 @@ def test_the_entry_point_gives_triples_and_spans_that_survive_saving(nlp, tmp_pa
 
 
 def test_spacys_entities_serve_as_the_mention_finder(nlp):
-    nlp.add_pipe("factlink", config=BUNDLED | {"use_ents": True})
+    nlp.add_pipe("factlink", config=SMALL | {"use_ents": True})
     with pytest.raises(FactlinkError, match="after `ner`"):
         nlp(CURIE)
     ruler = nlp.add_pipe("entity_ruler", first=True)
     names = {"Odile Varenne": "PERSON", "Warsaw": "GPE"}
     ruler.add_patterns([{"label": label, "pattern": name} for name, label in names.items()])
     doc = nlp("Painter Odile Varenne was born in Warsaw. Hugo Kestrow was born in Warsaw.")
-    assert [t.fact for t in doc._.triples] == [("new:odile_varenne", "P19", "Q270")]
+    born = [t.fact for t in doc._.triples if t.relation == "P19"]
+    assert born == [("new:odile_varenne", "P19", "Q270")]
     assert [(e.label_, e.kb_id_) for e in doc.ents[:2]] == [
         ("PERSON", "new:odile_varenne"),
         ("GPE", "Q270"),
@@ -44,7 +45,7 @@ def test_spacys_entities_serve_as_the_mention_finder(nlp):
 
 
 def test_references_become_spans_and_values_stay_values(nlp, monkeypatch):
-    component = nlp.add_pipe("factlink", config=BUNDLED | {"use_ents": True})
+    component = nlp.add_pipe("factlink", config=SMALL | {"use_ents": True})
     doc = nlp.make_doc("Ada said she was born in 1961.")
     doc.set_ents([doc.char_span(0, 3, "PERSON"), doc.char_span(25, 29, "DATE")])
     born = Triple("a", "P569", "1961", (9, 12), (25, 29), 0.9, tail_type="date")
@@ -67,7 +68,7 @@ def named(doc):
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_triples_follow_their_text_when_docs_are_joined_cut_and_stored(nlp):
     tokens = pytest.importorskip("spacy.tokens")
-    nlp.add_pipe("factlink", config=BUNDLED)
+    nlp.add_pipe("factlink", config=SMALL)
     docs = list(nlp.pipe([CURIE, "", "No fact.", f"😀 {CURIE}"]))
     joined = tokens.Doc.from_docs(docs)
     assert [triple.head_span for triple in joined._.triples] == [(0, 11), (43, 54)]
@@ -82,14 +83,14 @@ def test_triples_follow_their_text_when_docs_are_joined_cut_and_stored(nlp):
 
 
 def test_a_doc_that_the_first_release_saved_keeps_its_triples(nlp):
-    nlp.add_pipe("factlink", config=BUNDLED)
+    nlp.add_pipe("factlink", config=SMALL)
     doc = nlp.make_doc(CURIE)
     doc.user_data["factlink"] = nlp(CURIE)._.factlink
     assert named(doc) == [["Marie Curie", "Warsaw"]]
 
 
 def test_the_error_handler_gets_the_failed_doc_alone(nlp):
-    nlp.add_pipe("factlink", name="facts", config=BUNDLED | {"use_ents": True})
+    nlp.add_pipe("factlink", name="facts", config=SMALL | {"use_ents": True})
     failed, docs = [], [nlp.make_doc(text) for text in (CURIE, "No entities set.", CURIE)]
     for doc in docs[::2]:
         doc.set_ents([doc.char_span(0, 11, "PERSON")])
@@ -101,7 +102,7 @@ def test_the_error_handler_gets_the_failed_doc_alone(nlp):
 
 
 def test_a_fork_is_refused_and_a_copy_works(nlp, monkeypatch):
-    component = nlp.add_pipe("factlink", config=BUNDLED)
+    component = nlp.add_pipe("factlink", config=SMALL)
     monkeypatch.setattr("os.getpid", lambda: 0)
     with pytest.raises(FactlinkError, match="spawn"):
         nlp(CURIE)

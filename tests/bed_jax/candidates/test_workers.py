@@ -4,10 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 
+import factlink
 from bed_jax.candidates import workers
 from factlink_core.errors import FactlinkError
 
-TEXTS = [f"So {n}. Marie Curie was born in Warsaw. Curie died in Paris." for n in range(12)]
+TEXTS = [f"So {n}. Ada Moss was born in Arden. Moss died in Elgin." for n in range(12)]
+
+
+@pytest.fixture(scope="module")
+def pairs(pairs_run, toy_data):
+    return factlink.load(pairs_run, toy_data)
 
 
 @pytest.fixture(autouse=True)
@@ -16,15 +22,15 @@ def small_tasks(monkeypatch):
         monkeypatch.setattr(workers, name, value)
 
 
-def test_workers_give_the_same_results_up_to_a_fault(bundled):
+def test_workers_give_the_same_results_up_to_a_fault(pairs):
     found = []
     with pytest.raises(FactlinkError, match="text 13"):
-        found.extend(bundled.extract([*TEXTS, None], workers=2))
-    assert found == list(bundled.extract(TEXTS)) and len(found[-1].triples) == 2
+        found.extend(pairs.extract([*TEXTS, None], workers=2))
+    assert found == list(pairs.extract(TEXTS)) and len(found[-1].triples) == 2
     assert not multiprocessing.active_children()
 
 
-def test_a_dead_worker_is_reported(bundled):
+def test_a_dead_worker_is_reported(pairs):
     def texts():
         for text in TEXTS:
             for child in multiprocessing.active_children():
@@ -32,10 +38,10 @@ def test_a_dead_worker_is_reported(bundled):
             yield text
 
     with pytest.raises(FactlinkError, match="has died"):
-        list(bundled.extract(texts(), workers=1))
+        list(pairs.extract(texts(), workers=1))
 
 
-def test_a_worker_that_cannot_start_is_reported(bundled, monkeypatch):
+def test_a_worker_that_cannot_start_is_reported(pairs, monkeypatch):
     monkeypatch.setattr(sys.modules["__main__"], "__spec__", SimpleNamespace(name="missing"))
     with pytest.raises(FactlinkError, match="has died"):
-        list(bundled.extract(TEXTS, workers=1))
+        list(pairs.extract(TEXTS, workers=1))

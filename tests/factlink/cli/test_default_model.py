@@ -21,7 +21,7 @@ UNKNOWN = "Odile Varenne was born in Warsaw."
     ],
 )
 def test_new_entities_are_on_unless_there_is_a_kb(command, flags, heads):
-    found = json.loads(command("extract", "--checkpoint=bundled", f"--text={UNKNOWN}", *flags).out)
+    found = json.loads(command("extract", "--checkpoint=small", f"--text={UNKNOWN}", *flags).out)
     assert [triple["head"] for triple in found["triples"]] == heads
 
 

@@ -17,13 +17,13 @@ from factlink_core.corpus.documents import Document, Triple
 
 BORN = "Marie Curie was born in Warsaw."
 PAGES = ["It rained."], [BORN], ["It snowed."], [BORN]
-EXTRACT = "extract", "--checkpoint=bundled", "--no_new_entities", "--only=P19"
+EXTRACT = "extract", "--checkpoint=small", "--no_new_entities", "--only=P19"
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch, bundled, pdf):
+def here(tmp_path, monkeypatch, small, pdf):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("factlink.load", lambda **_: bundled)
+    monkeypatch.setattr("factlink.load", lambda **_: small)
     Path("a.pdf").write_bytes(pdf(*PAGES))
     Path("texts").mkdir()
 
@@ -72,8 +72,8 @@ def test_tables_and_neo4j_have_the_page_of_a_pdf_alone(command):
     assert [piece.get("page", "") for piece in json.loads(edge["evidence"])] == ["", 2, 4]
 
 
-def test_python_reads_files_and_gives_the_pages(bundled):
-    results = bundled.extract(factlink.read("a.pdf"))
+def test_python_reads_files_and_gives_the_pages(small):
+    results = small.extract(factlink.read("a.pdf"))
     table, graph = results.to_pandas(), results.to_networkx()
     assert table[table.relation == "P19"].page.tolist() == [2, 4]
     assert [piece["page"] for piece in graph["Q7186"]["Q270"]["P19"]["evidence"]] == [2, 4]

@@ -17,7 +17,7 @@ from factlink_core.io import files
 from factlink_core.training.checkpoint import save_arrays
 
 BORN = "--text=Marie Curie was born in Warsaw."
-EXTRACT = "extract", "--checkpoint=bundled"
+EXTRACT = "extract", "--checkpoint=small"
 
 
 @pytest.fixture(autouse=True)
@@ -70,8 +70,8 @@ def full_disk(after=0):
 
 
 @pytest.mark.parametrize("flags", ["f.jsonl", "f.ttl", "f.csv.gz", "graph --format=neo4j"])
-def test_a_full_disk_names_the_output(command, bundled, monkeypatch, flags):
-    monkeypatch.setattr("factlink.load", lambda **_: bundled)
+def test_a_full_disk_names_the_output(command, small, monkeypatch, flags):
+    monkeypatch.setattr("factlink.load", lambda **_: small)
     with full_disk():
         result = command(*EXTRACT, BORN, *f"--output={flags}".split())
     assert result.err.splitlines()[-1].startswith(f"{flags.split()[0]}: File too large.")

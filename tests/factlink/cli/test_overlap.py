@@ -7,7 +7,7 @@ import pytest
 from factlink_core.kb.build import build_kb
 
 BORN = "Marie Curie was born in Warsaw."
-EXTRACT = "extract", "--checkpoint=bundled"
+EXTRACT = "extract", "--checkpoint=small"
 
 
 @pytest.fixture(autouse=True)

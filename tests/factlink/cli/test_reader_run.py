@@ -25,7 +25,7 @@ def test_it_trains_on_the_sample_and_on_its_own_output_and_is_scored(command, tm
     (data := tmp_path / "data").mkdir()
     for split in ("train", "dev", "test"):
         texts, found = SAMPLE / f"{split}.jsonl", f"--output={data}/{split}.jsonl"
-        run("extract", texts, "--checkpoint=bundled", "--new_entities", found)
+        run("extract", texts, "--checkpoint=small", "--new_entities", found)
     run(*train, f"--data={data}", f"--workdir={tmp_path}/own")
     assert "has no entities" in run("eval", f"--checkpoint={tmp_path}/own").err
 

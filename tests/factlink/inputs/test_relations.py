@@ -53,7 +53,7 @@ def test_an_unknown_one_is_answered_with_the_nearest():
 
 
 def test_only_described_relations_come_out(command):
-    flags = "--checkpoint=bundled", "--min_score=0.02", "--relation=birth place: where born"
+    flags = "--checkpoint=small", "--min_score=0.02", "--relation=birth place: where born"
     found = json.loads(command("extract", CURIE, *flags).out)["triples"]
     best = max(found, key=lambda triple: triple["score"])
     assert {triple["relation"] for triple in found} == {"birth place"}
@@ -64,5 +64,5 @@ def test_a_run_names_the_relations_that_it_leaves_out(tmp_path, caplog):
     files.write_records(tmp_path / "entities.jsonl", [{"id": "a", "name": "Ada"}])
     listed = [{"id": "P19", "name": "born in"}, {"id": "r1", "name": "audits"}]
     files.write_records(tmp_path / "relations.jsonl", listed)
-    assert factlink.load("bundled", tmp_path).relations == {"P19": "born in"}
+    assert factlink.load("small", tmp_path).relations == {"P19": "born in"}
     assert 'relations "audits" (r1). To have them, give --new_relations' in caplog.text

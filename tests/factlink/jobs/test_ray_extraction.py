@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def job(tmp_path_factory, bundled):
+def job(tmp_path_factory, small):
     """A command with several blocks of text, and what the library finds in them."""
     pytest.importorskip("ray")
     lines = (SAMPLE / "train.jsonl").read_text("utf-8").splitlines()
@@ -24,8 +24,8 @@ def job(tmp_path_factory, bundled):
     texts = ["", *(text + " " * 30_000 for text in texts[:200])]
     path = tmp_path_factory.mktemp("ray") / "texts.jsonl"
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    expected = [document.to_dict() for document in bundled.extract(texts)]
-    flags = "--ray", "--checkpoint=bundled", "--no_new_entities"
+    expected = [document.to_dict() for document in small.extract(texts)]
+    flags = "--ray", "--checkpoint=small", "--no_new_entities"
     return [sys.executable, "-m", "factlink", "extract", path, *flags], expected
 
 

@@ -56,7 +56,7 @@ def served_kb(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extractor(served_kb):
-    return factlink.load("bundled", kb=served_kb)
+    return factlink.load("small", kb=served_kb)
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def serve(extractor, served_kb, monkeypatch):
                 Batcher(extractor),
                 extractor.threshold,
                 Rules(**{"max_body": 10**6, "max_queue": 9} | rules),
-                Names.of("bundled", str(served_kb)),
+                Names.of("small", str(served_kb)),
             )
             server = Server(app)
             listener = stack.enter_context(listen("127.0.0.1", 0, "")[0])
@@ -90,7 +90,7 @@ def serve(extractor, served_kb, monkeypatch):
 def process(served_kb):
     """The real command, ready. `stop()` ends it, and gives its status and the rest of its log."""
     words = [sys.executable, "-m", "factlink", "serve", "--port=0", f"--kb={served_kb}"]
-    words.append("--checkpoint=bundled")
+    words.append("--checkpoint=small")
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         said = ""
         while "Ready." not in said:

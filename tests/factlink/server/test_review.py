@@ -11,7 +11,7 @@ FOUND = Document("1", CURIE, (BORN,), (("Q7186", (0, 11)), ("Q270", (24, 30))))
 
 def test_the_model_and_the_kb_are_named_without_their_folders(serve):
     about = serve(max_body=5000)("/review/about").json
-    assert [about[key] for key in ("model", "kb", "max_body")] == ["bundled", "kb", 5000]
+    assert [about[key] for key in ("model", "kb", "max_body")] == ["small", "kb", 5000]
     assert about["entities"] == 495 and about["takes_new_entities"]
     assert {relation["id"]: relation["name"] for relation in about["relations"]}[
         "P19"

@@ -43,7 +43,7 @@ def fetch(command, wikibase, tmp_path, monkeypatch):
 
     def run(text, *flags, output="kb"):
         Path("a.txt").write_text(text)
-        own = "--checkpoint=bundled", f"--endpoint={wikibase.url}", f"--output={output}"
+        own = "--checkpoint=small", f"--endpoint={wikibase.url}", f"--output={output}"
         return command("kb", "fetch", "wikidata", *own, "a.txt", *flags)
 
     return run

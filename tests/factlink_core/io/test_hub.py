@@ -6,11 +6,11 @@ import threading
 import pytest
 from huggingface_hub import close_session, constants, file_download
 
-from factlink.inputs.resources import MODEL, NAMED
+from factlink.inputs.resources import NAMED, SMALL
 from factlink_core.errors import FactlinkError
 from factlink_core.io.hub import fetch_file
 
-FILES = {p.relative_to(MODEL).as_posix(): p.read_bytes() for p in MODEL.rglob("*") if p.is_file()}
+FILES = {p.relative_to(SMALL).as_posix(): p.read_bytes() for p in SMALL.rglob("*") if p.is_file()}
 COMMIT = "a" * 40
 
 
@@ -91,7 +91,7 @@ def test_download_fetches_the_encoder_once_or_names_the_way_out(hub, command, js
     assert download("lab/facts").status == 0 and hub.requests == 0
     failed = download("lab/other")
     assert failed.status == 1
-    assert "--checkpoint=bundled" in failed.err and "`factlink download`" in failed.err
+    assert "--checkpoint=small" in failed.err and "`factlink download`" in failed.err
 
 
 def test_each_fault_is_named_for_what_it_is(hub, tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def test_every_mention_is_marked_and_described_and_text_stays_text(visit, expect
     page = user.page
     user.paste(TEXT)
     expect(page.locator("#about")).to_have_text(
-        "Model: bundled. Knowledge base: kb, with 495 entities."
+        "Model: small. Knowledge base: kb, with 495 entities."
     )
     assert page.inner_text("#marked") == TEXT
     names = ["Odile Varenne", "Warsaw", "Marie Curie", "Paris", "She", "Poland"]
@@ -180,7 +180,7 @@ def test_the_page_asks_for_the_token(visit, expect):
     user.page.fill("#token", "a long enough secret")
     user.paste(TEXT)
     expect(user.page.locator("#facts li")).to_have_count(2)
-    expect(user.page.locator("#about")).to_contain_text("Model: bundled.")
+    expect(user.page.locator("#about")).to_contain_text("Model: small.")
 
 
 def test_the_api_pages_own_example_gives_a_fact(visit, expect):
