@@ -3,11 +3,11 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from factlink_core.kb.store import KnowledgeBase
 from factlink_core.nn import profiling
@@ -23,6 +23,7 @@ from reader_jax.text.tokens import Subwords
 from reader_jax.text.windows import Window, places
 
 LOWEST_SCORE = 0.02
+_LOWEST_LOGIT = math.log(LOWEST_SCORE / (1 - LOWEST_SCORE))
 
 Votes = dict[int, Vote]
 """By the number of their mention."""
@@ -95,10 +96,10 @@ class RowReader:
         """Adds the statements to their documents. Gives the mentions that have one at any score."""
         mentions = found.mentions
         readings = [own.piece.reading for own in found.windows for _ in range(own.first, own.stop)]
-        possible = np.flatnonzero(read.relations >= logit(LOWEST_SCORE))
+        possible = np.flatnonzero(read.relations >= _LOWEST_LOGIT)
         lines, columns = np.divmod(possible, len(self._relations))
         kinds = np.array([mention.kind for mention in mentions])[pairs[lines, 1]]
-        chances = expit(read.relations[lines, columns]) * self._fits[kinds, columns]
+        chances = self._fits[kinds, columns] / (1 + np.exp(-read.relations[lines, columns]))
         kept = np.flatnonzero(chances >= max(lowest, LOWEST_SCORE))
         rows = (column[kept].tolist() for column in (pairs[lines], columns, chances))
         for (head, tail, _), n, chance in zip(*rows, strict=True):

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import gc
 import importlib
 import io
@@ -10,6 +11,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from factlink.cli.arguments import parse_command
@@ -48,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     set_up_process(batch_job=args.command in ("train", "experiments", "extract", "eval"))
     try:
         with files.naming(_STDOUT), kept_apart(args), _profiling(getattr(args, "profile", None)):
-            importlib.import_module(f"factlink.cli.commands.{args.command}").run(args)
+            _command(args.command).run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         _drop_output()
@@ -65,6 +67,17 @@ def run(args: argparse.Namespace) -> int:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+@functools.cache
+def _command(name: str) -> ModuleType:
+    """Its imports make very many objects, which all stay, so the collector need never see them."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"factlink.cli.commands.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _drop_output() -> None:
