@@ -18,7 +18,7 @@ from reader_jax.linking.likeness import likenesses
 from reader_jax.model import Meanings
 from reader_jax.network import Network, Read
 from reader_jax.reading import Reading, Statement
-from reader_jax.text.mentions import KINDS, PLACE, REFERENCE, TERM, VALUES, fits_tail
+from reader_jax.text.mentions import KINDS, REFERENCE, TERM, VALUES, fits_tail
 from reader_jax.text.tokens import Subwords
 from reader_jax.text.windows import Window, places
 
@@ -114,8 +114,8 @@ class RowReader:
             ids = own.piece.window.tokens.ids.tolist()
             for n, mention in enumerate(found.mentions[own.first : own.stop], own.first):
                 is_due = n in stated if mention.is_quiet else n >= own.fresh
-                find = finder.find_place if mention.kind == PLACE else finder.find
-                if is_due and mention.kind < REFERENCE and (candidates := find(mention.words)):
+                is_due &= mention.kind < REFERENCE
+                if is_due and (candidates := finder.of_kind(mention.words, mention.kind)):
                     asked[n] = candidates
                     described, rows = evidence(candidates, ids, found.spans[n], self._subwords)
                     descriptions += described

@@ -12,6 +12,7 @@ from factlink_core.kb.store import Form, KnowledgeBase
 from factlink_core.text.passages import name_key
 from reader_jax.linking.likeness import numbers_in, words_of
 from reader_jax.linking.nationalities import COUNTRIES
+from reader_jax.text.mentions import PLACE
 from reader_jax.text.tokens import Subwords
 
 FEATURES = 16
@@ -22,6 +23,7 @@ _NO_PLACE = re.compile(r"(?i)language|people|ethnic|citizen|resident|inhabitant|
 _QUALIFIED = re.compile(r"(.+?)(?: \(([^()]+)\)|, ([^,]+))")
 _LONGER = 96
 """How many of the names that go on from a mention are tried for a qualifier."""
+_SMALL_WORDS = "a an the of in and to for by from on with , . - ( )"
 _NEAR = 12
 """How many tokens on each side of a mention count as beside it."""
 
@@ -58,15 +60,15 @@ class CandidateFinder:
         self.log_odds = min(_MOST_TRUST, 0.4 * math.log(_USUAL_SIZE / max(1, kb.rough_size())))
         """What each candidate gains on "none": a small KB has fewer namesakes by mere chance."""
 
-    def find_place(self, name: str) -> tuple[Candidate, ...]:
-        """A nationality word stands for its country, unless the KB has a place of that name."""
-        found = self.find(name)
-        if not (country := COUNTRIES.get(name_key(name))):
+    def of_kind(self, name: str, kind: int, without: Container[str] = ()) -> tuple[Candidate, ...]:
+        """As a place, a nationality word is its country, unless the KB has a place of that name."""
+        found = self.find(name, without)
+        if kind != PLACE or not (country := COUNTRIES.get(name_key(name))):
             return found
         places = tuple(
             c for c in found if c.spelling.is_exact and not _NO_PLACE.search(c.description)
         )
-        theirs = tuple(candidate for candidate in self.find(country) if candidate.spelling.is_exact)
+        theirs = tuple(own for own in self.find(country, without) if own.spelling.is_exact)
         return theirs if theirs and not any(c.description for c in places) else places or found
 
     def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
@@ -128,23 +130,23 @@ def _spelling(name: str, form: Form) -> Spelling:
 
 def evidence(
     candidates: Sequence[Candidate], ids: list[int], span: tuple[int, int], subwords: Subwords
-) -> tuple[list[list[int]], list[list[float]]]:
+) -> tuple[list[list[int]], list[tuple[float, ...]]]:
     """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
-    descriptions = [subwords.row(c.description[:400], DESCRIPTION_TOKENS) for c in candidates]
     before, after = ids[: span[0]], ids[span[1] :]
-    small = {subwords.pad, *subwords.ids_of("a an the of in and to for by from on with , . - ( )")}
     near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}
-    top, rows = max(candidate.prominence for candidate in candidates), []
-    for candidate, description in zip(candidates, descriptions, strict=True):
-        own, prior = set(description) - small, math.log((1 + candidate.prominence) / (1 + top))
-        shares = [len(own & context) / max(1, len(own)) for context in (near, far)]
-        rows.append(
-            [
-                prior,
-                max(prior, -2.0),
-                math.log(min(len(candidates), _SIMILAR)),
-                *shares,
-                *candidate.spelling,
-            ]
-        )
+    top, descriptions, rows = max(candidate.prominence for candidate in candidates), [], []
+    crowd = math.log(min(len(candidates), _SIMILAR))
+    for candidate in candidates:
+        tokens, telling = _described(candidate.description, subwords)
+        prior, size = math.log((1 + candidate.prominence) / (1 + top)), len(telling) or 1
+        shares = len(near.intersection(telling)) / size, len(far.intersection(telling)) / size
+        descriptions.append(tokens)
+        rows.append((prior, max(prior, -2.0), crowd, *shares, *candidate.spelling))
     return descriptions, rows
+
+
+@functools.lru_cache(1 << 14)
+def _described(description: str, subwords: Subwords) -> tuple[list[int], tuple[int, ...]]:
+    """Its first tokens, and the distinct ones among them that say something."""
+    tokens = subwords.row(description[:400], DESCRIPTION_TOKENS)
+    return tokens, tuple(set(tokens).difference([subwords.pad], subwords.ids_of(_SMALL_WORDS)))

@@ -15,7 +15,7 @@ _ABSENT, _MISSPELT, _BLANK = 0.12, 0.06, 0.1
 _NAMESAKES, _BY_PRIOR = 0.3, 0.04
 _TITLE_CASE = 0.25
 """How often a term's entity is spelt with capitals, as many vocabularies spell theirs."""
-_STRANGER = 0.16
+_STRANGER = 0.22
 """How often a name of one word is left with namesakes alone. A longer one is so half as often."""
 
 
@@ -35,7 +35,7 @@ class LinkChoices:
         if rng.random() < _MISSPELT and len(name) > 8:
             name = _misspelt(name, rng)
         without = (mention.entity,) if rng.random() < _ABSENT else ()
-        found = self._finder.find(name, without)
+        found = self._finder.of_kind(name, mention.kind, without)
         right = [c for c in found if c.entity == mention.entity]
         wrong = [c for c in found if c.entity != mention.entity]
         if right and name.islower() and rng.random() < _TITLE_CASE:
@@ -50,8 +50,10 @@ class LinkChoices:
                 wrong = [*others, *wrong]
             elif luck < _NAMESAKES + _STRANGER / (1 + (" " in name)):
                 other = self._namesake(own, mention, rng)
-                if own.description and other.description and not _shared(own, other):
-                    right, wrong = [], [other, *wrong]
+                if other.description and not _shared(own, other):
+                    # As often undescribed as a right one, or that would come to vouch for a link.
+                    description = own.description and other.description
+                    right, wrong = [], [other._replace(description=description), *wrong]
         chosen = (right + wrong)[:CANDIDATES]
         chosen = [c._replace(description="") if rng.random() < _BLANK else c for c in chosen]
         return chosen, 0 if right else CANDIDATES

@@ -6,6 +6,7 @@ import pytest
 from factlink_core.io import files
 from factlink_core.kb.build import open_kb
 from reader_jax.linking.candidates import FEATURES, CandidateFinder, evidence
+from reader_jax.text.mentions import NAME, PLACE
 
 ENTITIES = [
     {"id": "1", "name": "Ada Moss", "description": "the singer", "prior": 9},
@@ -78,9 +79,9 @@ def test_a_nationality_stands_for_its_country_and_not_for_its_language(jsonl):
         {"id": "town", "name": "Chinese", "description": "town in Arden"},
     ]
     finder = CandidateFinder(open_kb(jsonl("e.jsonl", entities)))
-    assert [c.entity for c in finder.find_place("French")] == ["fr"]
-    assert [c.entity for c in finder.find("French")] == ["tongue"]
-    assert [c.entity for c in finder.find_place("Chinese")] == ["town"]
+    assert [c.entity for c in finder.of_kind("French", PLACE)] == ["fr"]
+    assert [c.entity for c in finder.of_kind("French", NAME)] == ["tongue"]
+    assert [c.entity for c in finder.of_kind("Chinese", PLACE)] == ["town"]
 
 
 def test_another_number_is_no_misspelling(jsonl):
