@@ -119,9 +119,10 @@ def stands_across(kb: "KnowledgeBase", text: str, place: int) -> bool:
 
 def phrases(passage: Passage, continues: Callable[[str], bool]) -> Iterator[tuple[Mention, str]]:
     """The n-grams that may be names, with their keys. One that opens with -5 has its minus."""
-    content = [number for number, word in enumerate(passage.words) if is_content(word)]
-    folded = [fold(passage.words[number]) for number in content]
-    starts = [number - is_minus(passage, number - 1) for number in content]
+    words = passage.words
+    content = [number for number, word in enumerate(words) if is_content(word)]
+    folded = [fold(words[number]) for number in content]
+    starts = [n - (words[n][0].isdigit() and is_minus(passage, n - 1)) for n in content]
     for start, end, key in _runs(folded, range(len(folded)), continues):
         yield (starts[start], content[end - 1] + 1), key
 
@@ -174,13 +175,13 @@ def _by_passage(
 
 def _matches(passage: Passage, kb: "KnowledgeBase") -> Iterator[tuple[Span, _Alike]]:
     """A part of a number, such as the 5 of 5.7 or of 5th, is no name."""
-    look_up, words = kb.remembered(_remembering), tuple[str, ...]()
+    known, words = kb.remembered(_Known), tuple[str, ...]()
     values = {m: found for m, found in find_literals(passage) if passage.words[m[1] - 1].isdigit()}
     within = {
         n for m in values for n in range(m[0] + 1, m[1]) if len(passage.text(*m).split()) == 1
     }
-    for mention, key in phrases(passage, lambda key: look_up(key)[1]):
-        if (matching := look_up(key)[0]) and within.isdisjoint(mention):
+    for mention, key in phrases(passage, lambda key: known.named(key)[1]):
+        if (matching := known.named(key)[0]) and within.isdisjoint(mention):
             is_negative, span = is_minus(passage, mention[0]), passage.span(*mention)
             for own in matching:
                 if own.is_negative == is_negative:
@@ -188,22 +189,31 @@ def _matches(passage: Passage, kb: "KnowledgeBase") -> Iterator[tuple[Span, _Ali
                     spelt = own.marked and spelt_out(own.marked, words, mention)
                     yield passage.span(*spelt) if spelt else span, own
     for mention, literals in values.items():
-        key = name_key(passage.text(*mention))
-        forms = (form for literal in literals for form in valued(literal, kb) if form.key != key)
-        yield from ((passage.span(*mention), own) for own in _grouped(forms, "value"))
+        for own in known.valued(passage.text(*mention), literals):
+            yield passage.span(*mention), own
 
 
-def _remembering(kb: "KnowledgeBase") -> Callable[[str], tuple[tuple[_Alike, ...], bool]]:
-    @functools.lru_cache(_REMEMBERED)
-    def look_up(key: str) -> tuple[tuple[_Alike, ...], bool]:
+class _Known:
+    """The latest look-ups in one knowledge base."""
+
+    def __init__(self, kb: "KnowledgeBase") -> None:
+        self._kb = kb
+        self.named = functools.lru_cache(_REMEMBERED)(self._named)
+        self.valued = functools.lru_cache(_REMEMBERED)(self._valued)
+
+    def _named(self, key: str) -> tuple[tuple[_Alike, ...], bool]:
         """The forms that match, and whether a longer one goes on from the key."""
-        first = kb.first_from(key)
+        kb, first = self._kb, self._kb.first_from(key)
         matching = list(_grouped(kb.named(key), "exact")) if first == key else []
         for singular in singulars(key):
             matching += _grouped(kb.named(singular), "plural")
         return tuple(matching), kb.continues(key) if first == key else bool(first)
 
-    return look_up
+    def _valued(self, written: str, literals: tuple[str, ...]) -> tuple[_Alike, ...]:
+        """The forms that are one of these values, but for those that are spelt as it is written."""
+        key = name_key(written)
+        forms = (f for literal in literals for f in valued(literal, self._kb) if f.key != key)
+        return tuple(_grouped(forms, "value"))
 
 
 def _grouped(forms: Iterable["Form"], match: Match) -> Iterator[_Alike]:

@@ -110,8 +110,13 @@ class Subwords:
         return np.array([self.row(text, length) for text in texts], np.int32).reshape(-1, length)
 
     def row(self, text: str, length: int) -> list[int]:
-        ids = self.ids_of(text)[:length]
-        return ids + [self.pad] * (length - len(ids))
+        """A word at a time, since words come again where whole texts do not."""
+        ids: list[int] = []
+        for word in text.split(" ", length):
+            if len(ids) >= length:
+                break
+            ids += self.ids_of(word)
+        return ids[:length] + [self.pad] * (length - len(ids))
 
     def _ids_of(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids

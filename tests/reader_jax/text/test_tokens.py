@@ -60,3 +60,8 @@ def test_a_part_of_a_text_has_its_places_in_the_whole(subwords):
 def test_the_marks_in_a_text_are_text(subwords):
     ids = subwords.encode("[CLS] [SEP] [PAD]").ids.tolist()
     assert {subwords.first, subwords.last, subwords.pad}.isdisjoint(ids)
+
+
+@given(text=st.lists(st.sampled_from([*PIECES, ",", "singer"])).map("".join))
+def test_a_row_has_the_first_ids_of_the_whole_text(subwords, text):
+    assert subwords.row(text, 4) == [*subwords.ids_of(text), *[subwords.pad] * 4][:4]
