@@ -1,6 +1,6 @@
 """Trains the readers `base` and `small`, each into WORK/NAME/packed. Run it again to resume.
 
-    python scripts/build_models.py DATA WORK [--start=small] [--until=base]
+    python scripts/build_models.py DATA WORK [--start=small] [--until=base] [--precision=bfloat16]
 
 DATA holds the public corpora that the model card lists. WORK is a folder outside the checkout.
 `docs/reader.md` explains the stages.
@@ -14,7 +14,7 @@ import math
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import own_corpus
 import public_data
@@ -25,10 +25,10 @@ from factlink.cli.main import set_up_process
 from factlink.inputs.resources import find_checkpoint, preset_path
 from factlink_core.io import files
 from factlink_core.kb.build import empty_kb
-from factlink_core.nn import precision
 from factlink_core.nn.batching import chunked
+from factlink_core.nn.precision import using
 from factlink_core.training.checkpoint import save_checkpoint
-from factlink_core.training.config import load_preset
+from factlink_core.training.config import Precision, load_preset
 from reader_jax.checkpoint import TrainedReader
 from reader_jax.config import ReaderConfig
 from reader_jax.extractor import ReaderExtractor, load_reader
@@ -73,8 +73,8 @@ class Corpus(NamedTuple):
 
 
 class Recipe:
-    def __init__(self, data: Path, work: Path) -> None:
-        self._data, self._work, own = data, work, own_corpus.read()
+    def __init__(self, data: Path, work: Path, precision: Precision) -> None:
+        self._data, self._work, self._precision, own = data, work, precision, own_corpus.read()
         self._ours = [relation.id for relation in own_corpus.read_relations().values()]
         self._trained = [*self._ours, *_NOT_IN_OUR_CORPUS]
         self._texts = {
@@ -116,12 +116,15 @@ class Recipe:
             folder = self._work / name / "data" / corpus
             if not folder.exists():
                 logger.info("Preparing %s.", folder)
-                self._write(folder, weight, None if corpus == "own" else teacher, stage.imitates)
+                with using(self._precision):
+                    self._write(
+                        folder, weight, None if corpus == "own" else teacher, stage.imitates
+                    )
             folders += [folder] * math.ceil(weight)
         _load.cache_clear()
         config, workdir = load_preset(preset_path(stage.preset)), self._work / name / "run"
         assert isinstance(config, ReaderConfig)
-        config = dataclasses.replace(config, epochs=stage.epochs, precision="bfloat16")
+        config = dataclasses.replace(config, epochs=stage.epochs, precision=self._precision)
         train_reader(config, folders[0], workdir, folders[1:])
         return workdir
 
@@ -171,10 +174,9 @@ def _taught_in_parts(
     done: list[Line] = []
     for part in chunked(lines, _PART, lambda line: len(line["text"])):
         if not (path := folder.with_suffix(".parts") / f"{len(done)}.jsonl").exists():
-            with precision.using("bfloat16"):
-                part = list(taught(_load(teacher), part, imitate=imitate))
-                if marks_names and not imitate:
-                    part = list(taught_by_sentence(_load(teacher), part))
+            part = list(taught(_load(teacher), part, imitate=imitate))
+            if marks_names and not imitate:
+                part = list(taught_by_sentence(_load(teacher), part))
             files.write_records(path, (x | {"covered": None, "aligned": None} for x in part))
         done += (record for _, record in files.read_records(path))
         logger.info("The teacher has read %d of %d texts.", len(done), len(lines))
@@ -214,18 +216,19 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--start", choices=list(STAGES), help="It learns from the bundled `base`.")
     parser.add_argument("--until", choices=list(STAGES), default="small")
-    args = parser.parse_args()
+    parser.add_argument("--precision", choices=get_args(Precision), default="float32")
+    args, names = parser.parse_args(), list(STAGES)
+    if not (stages := names[names.index(args.start or "draft") : names.index(args.until) + 1]):
+        parser.error("--until names a stage before that of --start")
     set_up_process(batch_job=True)
-    recipe, stages = Recipe(args.data, args.work), list(STAGES)
+    recipe = Recipe(args.data, args.work, args.precision)
     teacher = find_checkpoint("base") if args.start else None
-    for stage in stages[stages.index(args.start or "draft") :]:
+    for stage in stages:
         teacher = recipe.train(stage, teacher)
         if STAGES[stage].imitates:
             packed = TrainedReader.load(teacher).to_checkpoint(compact=True)
             with files.replacing_folder(args.work / stage / "packed", overwrite=True) as folder:
                 save_checkpoint(folder, packed)
-        if stage == args.until:
-            break
 
 
 if __name__ == "__main__":

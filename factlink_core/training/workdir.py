@@ -88,11 +88,15 @@ def _digest(path: Path) -> str:
 def _require_same(
     workdir: Path, old: dict[str, Any], new: dict[str, Any], kind: type[TrainConfig]
 ) -> None:
-    """A key that is newer than the run had its default, and one that is gone does not count."""
+    """A key that is newer than the run had its default, and one that is gone does not count.
+
+    The best precision depends on the machine, and the saved state is float32 in either.
+    """
     changes = [
         f"{key} was {before} and is now {value}"
         for key, value in new["config"].items()
         if (before := old["config"].get(key, getattr(kind, key, None))) != value
+        and key != "precision"
     ] + [f"the {part} data has changed" for part in differences(old["inputs"], new["inputs"])]
     if changes:
         raise FactlinkError(

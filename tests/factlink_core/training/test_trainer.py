@@ -148,6 +148,13 @@ def test_a_changed_config_or_data_is_refused(tmp_path):
         line.run(workdir, config=config, inputs={"train": data})
 
 
+def test_a_run_may_go_on_in_another_precision(tmp_path):
+    config = dataclasses.replace(line.CONFIG, epochs=1)
+    line.run(tmp_path, config=config)
+    line.run(tmp_path, config=dataclasses.replace(config, precision="bfloat16"))
+    assert files.read_json(tmp_path / "run.json")["config"]["precision"] == "bfloat16"
+
+
 def test_a_workdir_in_use_or_with_other_files_is_refused(tmp_path):
     with (
         claim(tmp_path / "run", line.CONFIG, tmp_path, {}),
