@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -60,7 +60,7 @@ class CandidateFinder:
         self.log_odds = min(_MOST_TRUST, 0.4 * math.log(_USUAL_SIZE / max(1, kb.rough_size())))
         """What each candidate gains on "none": a small KB has fewer namesakes by mere chance."""
 
-    def of_kind(self, name: str, kind: int, without: Container[str] = ()) -> tuple[Candidate, ...]:
+    def of_kind(self, name: str, kind: int, without: tuple[str, ...] = ()) -> tuple[Candidate, ...]:
         """As a place, a nationality word is its country, unless the KB has a place of that name."""
         found = self.find(name, without)
         if kind != PLACE or not (country := COUNTRIES.get(name_key(name))):
@@ -71,7 +71,7 @@ class CandidateFinder:
         theirs = tuple(own for own in self.find(country, without) if own.spelling.is_exact)
         return theirs if theirs and not any(c.description for c in places) else places or found
 
-    def _find(self, name: str, without: Container[str] = ()) -> tuple[Candidate, ...]:
+    def _find(self, name: str, without: tuple[str, ...] = ()) -> tuple[Candidate, ...]:
         """The entities of that name, bare or with a qualifier, or else those of similar names."""
         key = " ".join(words_of(name))
         keys = dict.fromkeys([name_key(name), key, f"the {key}", key.removesuffix("s")])
@@ -130,7 +130,7 @@ def _spelling(name: str, form: Form) -> Spelling:
 
 def evidence(
     candidates: Sequence[Candidate], ids: list[int], span: tuple[int, int], subwords: Subwords
-) -> tuple[list[list[int]], list[tuple[float, ...]]]:
+) -> tuple[list[list[int]], list[list[float]]]:
     """The descriptions' tokens and the features of the candidates for the tokens `ids[span]`."""
     before, after = ids[: span[0]], ids[span[1] :]
     near, far = {*before[-_NEAR:], *after[:_NEAR]}, {*before, *after}
@@ -141,7 +141,7 @@ def evidence(
         prior, size = math.log((1 + candidate.prominence) / (1 + top)), len(telling) or 1
         shares = len(near.intersection(telling)) / size, len(far.intersection(telling)) / size
         descriptions.append(tokens)
-        rows.append((prior, max(prior, -2.0), crowd, *shares, *candidate.spelling))
+        rows.append([prior, max(prior, -2.0), crowd, *shares, *candidate.spelling])
     return descriptions, rows
 
 

@@ -34,7 +34,7 @@ class LinkChoices:
         name = mention.name.lower() if is_lower else mention.name
         if rng.random() < _MISSPELT and len(name) > 8:
             name = _misspelt(name, rng)
-        without = (mention.entity,) if rng.random() < _ABSENT else ()
+        without = (mention.entity or "",) if rng.random() < _ABSENT else ()
         found = self._finder.of_kind(name, mention.kind, without)
         right = [c for c in found if c.entity == mention.entity]
         wrong = [c for c in found if c.entity != mention.entity]
