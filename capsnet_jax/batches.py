@@ -47,6 +47,13 @@ class Tokens:
     def padded_length(self) -> int:
         return round_up(len(self.ids), _LENGTHS)
 
+    def with_entities_of(self, other: "Tokens") -> "Tokens":
+        """For words, where an entity is one token."""
+        ours, theirs = ((own.distances == 0).argmax(axis=0) for own in (self, other))
+        ids, vectors = self.ids.copy(), self.vectors.copy()
+        ids[ours], vectors[ours] = other.ids[theirs], other.vectors[theirs]
+        return Tokens(ids, vectors, self.distances)
+
 
 @dataclasses.dataclass(frozen=True)
 class WordReader:

@@ -8,7 +8,7 @@ from factlink_core.training.config import TrainConfig, bounded
 
 SKIPGRAM = "skipgram"
 _FOR_BERT = "pretrained", "pretrained_rate"
-_FOR_WORDS = "word_width", "position_width", "embedding_dropout", "token_dropout"
+_FOR_WORDS = "word_width", "position_width", "embedding_dropout", "token_dropout", "swap_entities"
 _FOR_VECTORS = "offset_dropout", "vector_noise"
 _FOR_CAPSULES = (
     *("routing", "low_capsule", "high_capsule", "iterations", "capsule_init"),
@@ -65,6 +65,7 @@ class CapsNetConfig(TrainConfig):
     token_dropout: float = bounded(0.0, 0, 1)
     offset_dropout: float = bounded(0.0, 0, 1)
     vector_noise: float = bounded(0.0, 0)
+    swap_entities: float = bounded(0.0, 0, 1)
     adversarial: float = bounded(0.0, 0)
     l2: float = bounded(0.0, 0)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from capsnet_jax.baselines import sigmoid_loss, softmax_loss
-from capsnet_jax.batches import Inputs, PieceReader, WordReader, pad, pair_words
+from capsnet_jax.batches import Inputs, PieceReader, Tokens, WordReader, pad, pair_words
 from capsnet_jax.checkpoint import TrainedCapsNet
 from capsnet_jax.config import SKIPGRAM, CapsNetConfig
 from capsnet_jax.data.datasets import Splits, find_split, read_splits, require_split
@@ -71,13 +72,16 @@ class CapsNetTask:
             self._trained = TrainedCapsNet(config, _word_reader(config, splits.train), relations)
         self._examples = [self._trained.reader(pair) for pair in splits.train]
         self._labels = np.array([[r in pair.relations for r in relations] for pair in splits.train])
+        self._alike: dict[bytes, list[Tokens]] = defaultdict(list)
+        for labels, example in zip(self._labels, self._examples, strict=True):
+            self._alike[labels.tobytes()].append(example)
         self._dev = splits.dev, [self._trained.reader(pair) for pair in splits.dev]
         self._predictor = Predictor(self._trained)
         self.buckets = [example.padded_length for example in self._examples]
 
     def batch(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         config, size = self._config, self._config.batch_size
-        inputs = pad([self._examples[index] for index in indices], size)
+        inputs = pad([self._varied(index, rng) for index in indices], size)
         if isinstance(self._trained.reader, WordReader):
             dropped = rng.random(inputs.ids.shape) < config.token_dropout
             inputs.ids[dropped], inputs.vectors[dropped] = UNK, 0
@@ -88,6 +92,18 @@ class CapsNetTask:
         return Batch(
             inputs, np.pad(self._labels[list(indices)], ((0, size - len(indices)), (0, 0)))
         )
+
+    def _varied(self, index: int, rng: np.random.Generator) -> Tokens:
+        """A related pair may take the entities of another that has the same labels."""
+        example, labels, share = (
+            self._examples[index],
+            self._labels[index],
+            self._config.swap_entities,
+        )
+        if not (share and labels.any() and rng.random() < share):
+            return example
+        alike = self._alike[labels.tobytes()]
+        return example.with_entities_of(alike[rng.integers(len(alike))])
 
     def init(self, key: jax.Array) -> Any:
         inputs = jax.tree.map(jnp.asarray, pad(self._examples[:1], 1))

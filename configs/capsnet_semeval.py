@@ -33,6 +33,7 @@ config = CapsNetConfig(
     token_dropout=0.04,
     offset_dropout=0.3,
     vector_noise=0.3,
+    swap_entities=0.2,
     weight_decay=0.1,
     markers=True,
     window=36,

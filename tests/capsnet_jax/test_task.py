@@ -96,3 +96,21 @@ def test_an_adversarial_step_raises_the_loss(capsnet, toy_data):
         batch = task.batch(range(8), np.random.default_rng(0))
         losses.append(float(jax.jit(task.loss)(task.init(key), batch, key)))
     assert losses[1] > 1.01 * losses[0]
+
+
+def test_entities_are_swapped_only_between_related_pairs_with_the_same_labels(capsnet, toy_data):
+    splits, rng = read_splits(toy_data), np.random.default_rng(0)
+
+    def seen(share):
+        task = CapsNetTask(dataclasses.replace(capsnet, swap_entities=share), splits)
+        for index in range(len(splits.train)):
+            inputs, labels = task.batch([index], rng)
+            ends = inputs.entities[0].argmax(axis=0)
+            context = np.delete(inputs.ids[0], ends).tolist()
+            yield context, (tuple(inputs.ids[0, ends]), tuple(labels[0]))
+
+    before, after = list(seen(0.0)), list(seen(0.9))
+    assert [context for context, _ in before] == [context for context, _ in after]
+    assert {pair for _, pair in after} <= {pair for _, pair in before}
+    changed = [old[1][1] for old, new in zip(before, after, strict=True) if old != new]
+    assert changed and all(map(any, changed))
