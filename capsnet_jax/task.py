@@ -95,11 +95,8 @@ class CapsNetTask:
 
     def _varied(self, index: int, rng: np.random.Generator) -> Tokens:
         """A related pair may take the entities of another that has the same labels."""
-        example, labels, share = (
-            self._examples[index],
-            self._labels[index],
-            self._config.swap_entities,
-        )
+        example, labels = self._examples[index], self._labels[index]
+        share = self._config.swap_entities
         if not (share and labels.any() and rng.random() < share):
             return example
         alike = self._alike[labels.tobytes()]
