@@ -13,6 +13,7 @@ _FOR_VECTORS = "offset_dropout", "vector_noise"
 _FOR_CAPSULES = (
     *("routing", "low_capsule", "high_capsule", "iterations", "capsule_init"),
     *("margin", "gamma", "absent_weight", "slot_transforms", "tune_threshold"),
+    "locked_dropout",
 )
 _FOR_POOLING = "hidden", "output"
 
@@ -61,6 +62,7 @@ class CapsNetConfig(TrainConfig):
     # Regularisation.
     embedding_dropout: float = bounded(0.0, 0, 1)
     dropout: float = bounded(0.0, 0, 1)
+    locked_dropout: bool = False
     feature_dropout: float = bounded(0.0, 0, 1)
     token_dropout: float = bounded(0.0, 0, 1)
     offset_dropout: float = bounded(0.0, 0, 1)

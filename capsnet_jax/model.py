@@ -42,9 +42,11 @@ class CapsNet(nn.Module):
         with jax.named_scope("encoder"):
             h = self._extract(inputs, training) * inputs.mask[..., None]
         config = self.config
-        drop = nn.Dropout(config.dropout, deterministic=not training)
+        has_capsules = config.clustering == "capsules"
+        shared_axes = (1,) if has_capsules and config.locked_dropout else ()
+        drop = nn.Dropout(config.dropout, shared_axes, deterministic=not training)
         drop_features = nn.Dropout(config.feature_dropout, deterministic=not training)
-        if config.clustering == "capsules":
+        if has_capsules:
             return self._capsules(drop(h), inputs, drop_features)
         pooled = baselines.pool(config.clustering, drop_features(h), inputs.mask)
         if config.hidden:

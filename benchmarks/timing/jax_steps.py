@@ -19,7 +19,8 @@ from factlink_core.nn.costs import matrix_flops
 from factlink_core.nn.precision import factor_type
 from factlink_core.nn.products import matmul
 from factlink_core.training.config import TrainConfig
-from factlink_core.training.trainer import State, make_optimiser, train_step
+from factlink_core.training.optimiser import make_optimiser
+from factlink_core.training.trainer import State, train_step
 from reader_jax.training.loss import total_loss
 from timing.workloads import (
     BED,

@@ -44,6 +44,8 @@ class TrainConfig:
     warmup: float = bounded(0.03, 0, 1)
     final_rate: float = bounded(0.0, 0)
     """The share of the peak that the rate ends at. With 1 and no warm-up, it is constant."""
+    averaging: float = bounded(0.0, 0, 1)
+    """Unless it is 0, the saved weights are a moving average over this share of the steps."""
     weight_decay: float = bounded(0.0, 0)
     clip_norm: float = bounded(1.0, 1e-6)
     precision: Precision = "float32"

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import logging
-import math
 import time
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -22,6 +21,7 @@ from factlink_core.nn import precision, profiling
 from factlink_core.nn.batching import bucketed, chunked
 from factlink_core.training import checkpoint, parallel
 from factlink_core.training.config import TrainConfig
+from factlink_core.training.optimiser import kept_params, make_optimiser
 from factlink_core.training.run_record import (
     Curves,
     Progress,
@@ -195,7 +195,8 @@ class _Run:
         return state
 
     def _finish_epoch(self) -> dict[str, float]:
-        task, progress, params = self._task, self._progress, parallel.local(self._state.params)
+        task, progress = self._task, self._progress
+        params = parallel.local(kept_params(self._state.params, self._state.optimiser))
         with profiling.stage("scoring dev"), precision.using(self._config.precision):
             scores = parallel.leaders_value(task.evaluate(params) if parallel.is_leader() else None)
         epoch, loss = len(progress.history) + 1, float(self._state.loss_sum) / self._per_epoch
@@ -207,36 +208,6 @@ class _Run:
                 save_epoch(self._workdir, progress, lambda: task.checkpoint(params, scores))
         logger.info("Epoch %d: loss %.3f, dev F1 %.1f.", epoch, loss, 100 * scores["f1"])
         return scores
-
-
-def make_schedule(config: TrainConfig, steps: int) -> optax.Schedule:
-    """Up to the peak at the warm-up's last step, then down. No step has a rate of zero."""
-    peak, top = config.learning_rate, max(0, round(config.warmup * steps) - 1)
-    rising = optax.linear_schedule(peak / (top + 1), peak, top)
-    falling = optax.linear_schedule(peak, config.final_rate * peak, steps - top)
-    return optax.join_schedules([rising, falling], [top])
-
-
-def make_optimiser(config: TrainConfig, steps: int) -> optax.GradientTransformation:
-    """AdamW, with weight decay on matrices only. The last update takes the remaining batches."""
-    size = config.accumulation
-    adamw = optax.chain(
-        optax.clip_by_global_norm(config.clip_norm),
-        optax.adamw(
-            make_schedule(config, math.ceil(steps / size)),
-            b2=0.99,
-            weight_decay=config.weight_decay,
-            mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 1, params),
-        ),
-        optax.masked(
-            optax.scale(config.pretrained_rate),
-            lambda params: {name: name == "pretrained" for name in params},
-        ),
-    )
-    if size == 1:
-        return adamw
-    accumulating = optax.MultiSteps(adamw, lambda done: jnp.clip(steps - done * size, 1, size))
-    return accumulating.gradient_transformation()
 
 
 def train_step(

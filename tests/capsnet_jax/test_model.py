@@ -33,3 +33,20 @@ def test_padding_does_not_change_scores(capsnet_run, changes):
     scores = [jax.jit(model.apply)(variables, inputs).scores for inputs in (padded, tight)]
     np.testing.assert_allclose(scores[0][:1], scores[1], atol=1e-6)
     assert np.isfinite(scores[0]).all()
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_locked_dropout_drops_the_same_units_of_every_token(capsnet_run, is_locked):
+    trained = TrainedCapsNet.load(capsnet_run)
+    config = dataclasses.replace(trained.config, dropout=0.5, locked_dropout=is_locked)
+    pair = trained.reader(parse_marked("<e1>Ada Moss</e1> died in <e2>Brill</e2>", ""))
+    _, state = dataclasses.replace(trained, config=config).model.apply(
+        {"params": trained.params},
+        pad([pair], 1),
+        training=True,
+        rngs={"dropout": jax.random.key(0)},
+        capture_intermediates=True,
+    )
+    (states,) = state["intermediates"]["Dropout_1"]["__call__"]
+    dropped = np.asarray(states)[0, : len(pair.ids)] == 0
+    assert dropped.any() and (dropped == dropped[0]).all() == is_locked

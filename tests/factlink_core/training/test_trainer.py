@@ -17,6 +17,7 @@ from factlink_core.io import files
 from factlink_core.nn import profiling
 from factlink_core.training import trainer
 from factlink_core.training.checkpoint import load_checkpoint
+from factlink_core.training.optimiser import kept_params, make_optimiser, make_schedule
 from factlink_core.training.workdir import claim
 
 SCRIPT = Path(__file__).with_name("line_task.py")
@@ -92,12 +93,12 @@ def test_nan_stops_with_the_last_good_checkpoint(tmp_path, whole_run):
     ("warmup", "rates"), [(0.5, [2, 4, 6, 4.5, 3, 1.5]), (0.0, [6, 5, 4, 3, 2, 1])]
 )
 def test_the_rate_rises_and_falls_with_no_idle_step(warmup, rates):
-    schedule = trainer.make_schedule(line.TrainConfig(learning_rate=6, warmup=warmup), 6)
+    schedule = make_schedule(line.TrainConfig(learning_rate=6, warmup=warmup), 6)
     assert [float(schedule(step)) for step in range(6)] == pytest.approx(rates)
 
 
 def test_the_rate_can_stay_constant():
-    schedule = trainer.make_schedule(line.TrainConfig(learning_rate=6, warmup=0, final_rate=1), 6)
+    schedule = make_schedule(line.TrainConfig(learning_rate=6, warmup=0, final_rate=1), 6)
     assert [float(schedule(step)) for step in range(6)] == [6] * 6
 
 
@@ -183,7 +184,7 @@ def test_tensorboard_reads_the_curves(whole_run):
 def test_accumulated_batches_give_the_updates_of_larger_ones():
     def fitted(batches, accumulation):
         config = dataclasses.replace(line.CONFIG, accumulation=accumulation, clip_norm=100.0)
-        optimiser, params = trainer.make_optimiser(config, len(batches)), {"slope": np.float32(0)}
+        optimiser, params = make_optimiser(config, len(batches)), {"slope": np.float32(0)}
         state = trainer.State(params, optimiser.init(params), 0.0)
         for number, x in enumerate(batches):
             state = trainer.train_step(
@@ -213,3 +214,29 @@ def test_a_run_resumes_between_two_accumulated_batches(tmp_path):
     for name in ("stopped", "whole"):
         line.run(tmp_path / name, config=config)
     assert outcome(tmp_path / "stopped") == outcome(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("accumulation", [1, 2])
+def test_the_average_follows_the_weights_of_each_update(accumulation):
+    config = dataclasses.replace(line.CONFIG, averaging=0.5, accumulation=accumulation)
+    optimiser, params = make_optimiser(config, 4 * accumulation), {"slope": np.float32(3)}
+    state, slopes = trainer.State(params, optimiser.init(params), 0.0), []
+    for _ in range(4 * accumulation):
+        state = trainer.train_step(
+            lambda params, *_: params["slope"] ** 2, optimiser, state, None, jax.random.key(0), 0
+        )
+        slopes.append(state.params["slope"])
+    expected = np.dot(slopes[accumulation - 1 :: accumulation], [0, 1 / 6, 1 / 3, 1 / 2])
+    assert kept_params(state.params, state.optimiser)["slope"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_averaged_weights_are_saved_and_resumed_but_do_not_steer(tmp_path, whole_run):
+    config = dataclasses.replace(line.CONFIG, averaging=0.3)
+    line.run(tmp_path / "whole", config=config)
+    with pytest.raises(FactlinkError, match="NaN"):
+        line.run(tmp_path / "resumed", line.LineTask(nan_from=45), config)
+    line.run(tmp_path / "resumed", config=config)
+    (weights, rows), (plain_weights, plain_rows) = outcome(tmp_path / "whole"), outcome(whole_run)
+    assert outcome(tmp_path / "resumed") == (weights, rows)
+    assert [row["loss"] for row in rows] == pytest.approx([row["loss"] for row in plain_rows])
+    assert weights != pytest.approx(plain_weights, abs=1e-3)
